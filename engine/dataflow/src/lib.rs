@@ -1,0 +1,1 @@
+//! Views as differential dataflows. Internal to Whilom: use the `whilom` crate.

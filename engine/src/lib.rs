@@ -1,0 +1,1 @@
+//! A temporal database that can also run the world it records.

@@ -1,0 +1,1 @@
+//! The example worlds that ship with Whilom.

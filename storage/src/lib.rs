@@ -1,0 +1,1 @@
+//! The world file. Internal to Whilom: use the `whilom` crate.
