@@ -32,7 +32,7 @@ pub enum FileColumn {
 }
 
 /// When loaded rows take effect.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LoadTime {
     /// In tick 0.
     Undated,
@@ -43,7 +43,7 @@ pub enum LoadTime {
 }
 
 /// A column of times, and how it is written.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TimeColumn {
     /// The column.
     pub column: FileColumn,
@@ -64,4 +64,50 @@ pub enum TimeFormat {
     Year,
     /// `date(c, "%d/%m/%Y")`.
     Pattern(String),
+}
+
+/// Which of a file's rows are wanted, and what the file cannot be relied on to show by itself.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LoadOptions {
+    /// `when`: a row is read if it passes them all.
+    pub tests: Vec<RowTest>,
+    /// `clip`: a time before tick 0 is tick 0.
+    pub clip: bool,
+    /// `day_first` or `month_first`.
+    pub dates: Option<DateOrder>,
+    /// `decimal ","`.
+    pub decimal: Option<DecimalMark>,
+    /// `separator ";"`: an ASCII character, of which a space stands for any run of spaces.
+    pub separator: Option<u8>,
+    /// `encoding "shift_jis"`.
+    pub encoding: Option<String>,
+}
+
+/// `kind == "wed"`, `kind != "wed"` or `kind in ["wed", "born"]`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RowTest {
+    /// What is tested.
+    pub column: FileColumn,
+    /// What it is compared with, as a file would write them.
+    pub values: Vec<String>,
+    /// Whether a row passes by having none of the values.
+    pub negated: bool,
+}
+
+/// How `01/02/2000` is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DateOrder {
+    /// As the first of February.
+    DayFirst,
+    /// As the second of January.
+    MonthFirst,
+}
+
+/// What stands before a fraction. The other mark stands between thousands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DecimalMark {
+    /// `1,234.5`.
+    Point,
+    /// `1.234,5`.
+    Comma,
 }

@@ -1,0 +1,227 @@
+//! Reads one file: a wave of blocks is parsed in parallel while the next is read, and the results are joined in order.
+
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+use rayon::prelude::*;
+use whilom_query::program::{LoadOptions, Program};
+
+use super::ambiguity::{self, Convention};
+use super::blocks::{Blocks, Halt};
+use super::encoding::Survey;
+use super::input::Input;
+use super::jobs::Job;
+use super::json::JsonLines;
+use super::layout::Layout;
+use super::plan::Plan;
+use super::problem::Problem;
+use super::record::{Flaw, Record, Records};
+use super::rows::{Block, RowReader, Tally};
+use super::series::Rows;
+use super::table::{Table, count_line_ends};
+
+/// Enough that threads seldom wait for the slowest block of a wave.
+const BLOCKS_PER_THREAD: usize = 8;
+
+/// The rows of a file, in its order.
+pub(super) struct FileRows {
+    pub rows: Rows,
+    /// With those that were skipped or passed over.
+    pub records: u64,
+    pub bad: Tally,
+    pub short: Tally,
+    pub warnings: Vec<Problem>,
+    /// The encoding, if it was guessed.
+    pub guessed: Option<&'static Encoding>,
+    conventions: Vec<Convention>,
+    next_line: u64,
+}
+
+/// Why a pass over a file ended early.
+enum Stop {
+    Failed(Problem),
+    /// With the line.
+    NotUtf8(u64),
+}
+
+impl From<Problem> for Stop {
+    fn from(problem: Problem) -> Self {
+        Self::Failed(problem)
+    }
+}
+
+pub(super) fn read(program: &Program, job: &Job, block_size: usize) -> Result<FileRows, Problem> {
+    let options = LoadOptions::default();
+    let plan = Plan::new(program, &job.load, &options);
+    let read = Input::new(&job.path).and_then(|input| Reader { plan: &plan, job, input, block_size }.read());
+    read.map_err(|problem| problem.in_file(&job.name()))
+}
+
+struct Reader<'p> {
+    plan: &'p Plan<'p>,
+    job: &'p Job,
+    input: Input,
+    block_size: usize,
+}
+
+impl Reader<'_> {
+    /// Reads the file as UTF-8, and once more if it turns out to be Windows-1252.
+    fn read(&self) -> Result<FileRows, Problem> {
+        let named = self.plan.options.encoding.as_deref().map(encoding_named).transpose()?;
+        let outcome = match self.read_as(named.unwrap_or(UTF_8)) {
+            Err(Stop::NotUtf8(_)) if named.is_none() && self.is_western()? => {
+                self.read_as(WINDOWS_1252).map(|read| FileRows { guessed: Some(WINDOWS_1252), ..read })
+            }
+            outcome => outcome,
+        };
+        outcome.map_err(|stop| match stop {
+            Stop::Failed(problem) => problem,
+            Stop::NotUtf8(line) => {
+                Problem::new("this is not UTF-8, and the file's encoding cannot be told").on_line(line).help(
+                    "save it as UTF-8, or name its encoding, as in `encoding \"windows-1251\"` or `encoding \"gbk\"`",
+                )
+            }
+        })
+    }
+
+    fn is_western(&self) -> Result<bool, Problem> {
+        let mut blocks = Blocks::new(self.input.open(UTF_8)?, self.block_size);
+        let (mut survey, mut line) = (Survey::default(), 1);
+        while let Some(block) = blocks.next().map_err(|halt| halt.problem(line))? {
+            survey = survey.with(&block);
+            line += count_line_ends(&block);
+        }
+        Ok(survey.is_western())
+    }
+
+    /// Reads the file, and once more if its dates or numbers turn out to be written the other way.
+    fn read_as(&self, encoding: &'static Encoding) -> Result<FileRows, Stop> {
+        let mut read = self.pass(encoding, &Convention::all(self.plan))?;
+        if let Some(conventions) = ambiguity::settle(self.plan, &read.conventions)? {
+            drop(read);
+            read = self.pass(encoding, &conventions)?;
+        }
+        match read.bad.first {
+            Some(problem) if !self.plan.lenient => Err(or_lenient(problem).into()),
+            _ => Ok(read),
+        }
+    }
+
+    fn pass(&self, encoding: &'static Encoding, conventions: &[Convention]) -> Result<FileRows, Stop> {
+        let mut blocks = Blocks::new(self.input.open(encoding)?, self.block_size);
+        let head = text_of(blocks.head().map_err(|halt| halt.problem(1))?).map_err(|line| Stop::NotUtf8(1 + line))?;
+        let mut layout = Layout::find(self.plan, &self.job.path, head)?;
+        blocks.skip(layout.skipped.bytes);
+        blocks.separator = layout.separator;
+        let mut read = FileRows {
+            rows: Rows::new(self.plan.fields.len()),
+            records: 0,
+            bad: Tally::default(),
+            short: Tally::default(),
+            warnings: std::mem::take(&mut layout.warnings),
+            guessed: None,
+            conventions: conventions.into(),
+            next_line: 1 + layout.skipped.lines,
+        };
+        let mut wave = Wave::read(&mut blocks);
+        loop {
+            let is_last = wave.halt.is_some() || wave.blocks.is_empty();
+            let (next, parsed) = rayon::join(
+                || (!is_last).then(|| Wave::read(&mut blocks)),
+                || self.parse(&wave.blocks, &layout, conventions, read.records + 1),
+            );
+            read.absorb(parsed, self.plan.lenient)?;
+            match (wave.halt, next) {
+                (Some(halt), _) => return Err(halt.problem(read.next_line).into()),
+                (None, Some(next)) => wave = next,
+                (None, None) => return Ok(read),
+            }
+        }
+    }
+
+    /// Each block's rows, or the line in it that is not UTF-8.
+    fn parse(&self, blocks: &[Vec<u8>], layout: &Layout, conventions: &[Convention], first_row: u64) -> Vec<Parsed> {
+        let count = |bytes: &Vec<u8>| match (self.plan.numbers_rows().then(|| text_of(bytes)), layout.separator) {
+            (Some(Ok(text)), Some(separator)) => count_records(Table::new(text, separator)),
+            (Some(Ok(text)), None) => count_records(JsonLines::new(text, self.plan)),
+            _ => 0,
+        };
+        let counts: Vec<u64> = blocks.par_iter().map(count).collect();
+        let parse = |(at, bytes): (usize, &Vec<u8>)| {
+            let (text, first_row) = (text_of(bytes)?, first_row + counts[..at].iter().sum::<u64>());
+            let reader = RowReader::new(self.plan, layout, conventions.into());
+            Ok(match layout.separator {
+                Some(separator) => reader.read(Table::new(text, separator), first_row),
+                None => reader.read(JsonLines::new(text, self.plan), first_row),
+            })
+        };
+        blocks.par_iter().enumerate().with_max_len(1).map(parse).collect()
+    }
+}
+
+type Parsed = Result<Block, u64>;
+
+impl FileRows {
+    fn absorb(&mut self, wave: Vec<Parsed>, lenient: bool) -> Result<(), Stop> {
+        let mut rows = Vec::new();
+        for block in wave {
+            let block = block.map_err(|line| Stop::NotUtf8(self.next_line + line))?;
+            self.bad.absorb(block.bad, self.next_line);
+            self.short.absorb(block.short, self.next_line);
+            for (all, shown) in self.conventions.iter_mut().zip(block.conventions) {
+                all.absorb(shown, self.next_line);
+            }
+            // A row at or below a doubtful value may be bad only by the assumption, so the rest has to be seen.
+            let is_sure = |bad: &&Problem| !lenient && !self.conventions.iter().any(|each| each.doubts_by(bad.line));
+            if let Some(bad) = self.bad.first.as_ref().filter(is_sure) {
+                return Err(or_lenient(bad.clone()).into());
+            }
+            if let Some(line) = block.open_quote {
+                return Err(Flaw::OpenQuote.problem().on_line(self.next_line + line).into());
+            }
+            self.next_line += block.lines;
+            self.records += block.records;
+            rows.push(block.rows);
+        }
+        Ok(self.rows.extend(&rows)?)
+    }
+}
+
+/// The blocks that are parsed together, and what kept more from being read.
+struct Wave {
+    blocks: Vec<Vec<u8>>,
+    halt: Option<Halt>,
+}
+
+impl Wave {
+    fn read(from: &mut Blocks) -> Self {
+        let mut blocks = Vec::new();
+        while blocks.len() < BLOCKS_PER_THREAD * rayon::current_num_threads() {
+            match from.next() {
+                Ok(Some(block)) => blocks.push(block),
+                Ok(None) => break,
+                Err(halt) => return Self { blocks, halt: Some(halt) },
+            }
+        }
+        Self { blocks, halt: None }
+    }
+}
+
+/// The text, or the line on which it stops being UTF-8, from 0.
+fn text_of(bytes: &[u8]) -> Result<&str, u64> {
+    str::from_utf8(bytes).map_err(|error| count_line_ends(&bytes[..error.valid_up_to()]))
+}
+
+fn count_records<'a>(mut records: impl Records<'a>) -> u64 {
+    let mut record = Record::default();
+    std::iter::from_fn(|| records.next(&mut record).then_some(())).count() as u64
+}
+
+fn encoding_named(label: &str) -> Result<&'static Encoding, Problem> {
+    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+        Problem::new(format!("{label:?} is not a known encoding"))
+            .help("use a name that web browsers know, such as \"windows-1251\", \"shift_jis\", \"gbk\" or \"euc-kr\"")
+    })
+}
+
+fn or_lenient(problem: Problem) -> Problem {
+    if problem.help.is_some() { problem } else { problem.help("correct the row, or skip bad rows with `lenient`") }
+}

@@ -1,0 +1,194 @@
+//! How a file is laid out: its format, where its rows begin, and which cell holds each source of the plan.
+
+mod by_name;
+mod by_position;
+
+use std::path::Path;
+
+use whilom_query::program::FileColumn;
+
+use super::names;
+use super::plan::{Field, Plan};
+use super::problem::{Problem, quote};
+use super::record::{Record, Records};
+use super::table::{Separator, Table, after_line_end};
+
+/// How many records are looked at for the header and the separator.
+const SAMPLE_RECORDS: usize = 50;
+const SEPARATORS: [u8; 4] = *b",\t;|";
+
+/// Where a source's text is in a record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Slot {
+    Cell(usize),
+    RowNumber,
+    /// The file has no such column.
+    Absent,
+}
+
+#[derive(Default)]
+pub(super) struct Layout {
+    /// Nothing for JSON Lines.
+    pub separator: Option<Separator>,
+    /// One for each of the plan's sources.
+    pub slots: Vec<Slot>,
+    /// Empty if there is none.
+    pub header: Vec<String>,
+    /// What stands before the rows.
+    pub skipped: Extent,
+    pub warnings: Vec<Problem>,
+}
+
+/// A stretch from the start of a file.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Extent {
+    pub bytes: usize,
+    pub lines: u64,
+}
+
+/// One of a table's first records, under some separator.
+struct Line<'a> {
+    record: Record<'a>,
+    /// The file through this record.
+    through: Extent,
+}
+
+/// A table's first records, under some separator.
+struct Sample<'a> {
+    separator: Separator,
+    lines: Vec<Line<'a>>,
+}
+
+impl<'a> Sample<'a> {
+    fn new(head: &'a str, from: Extent, separator: Separator) -> Self {
+        let mut table = Table::new(&head[from.bytes..], separator);
+        let lines = std::iter::from_fn(|| {
+            let mut record = Record::default();
+            table.next(&mut record).then(|| {
+                record.line += from.lines;
+                let through = Extent { bytes: from.bytes + table.offset(), lines: from.lines + table.lines() };
+                Line { record, through }
+            })
+        });
+        Self { separator, lines: lines.take(SAMPLE_RECORDS).collect() }
+    }
+}
+
+impl Layout {
+    /// Finds the layout from a file's name and first lines.
+    pub fn find(plan: &Plan, path: &Path, head: &str) -> Result<Self, Problem> {
+        if is_json(path, head)? {
+            let slots = plan.sources.iter().enumerate().map(|(at, source)| match source.column {
+                FileColumn::RowNumber => Slot::RowNumber,
+                _ => Slot::Cell(at),
+            });
+            return Ok(Self { slots: slots.collect(), ..Self::default() });
+        }
+        let (hint, from) = separator_line(head).unzip();
+        let from = from.unwrap_or_default();
+        let separators = match plan.options.separator.or(hint) {
+            Some(b' ') => vec![Separator::Spaces],
+            Some(byte) => vec![Separator::Byte(byte)],
+            None => SEPARATORS.map(Separator::Byte).into_iter().chain([Separator::Spaces, Separator::None]).collect(),
+        };
+        let samples: Vec<Sample> = separators.into_iter().map(|each| Sample::new(head, from, each)).collect();
+        let mut layout = match by_name::find(plan, &samples)? {
+            Some(layout) => layout,
+            None => by_position::find(plan, &samples, from)?,
+        };
+        layout.check_columns(plan, samples[0].lines.is_empty())?;
+        Ok(layout)
+    }
+
+    /// How many cells a row has if it reaches every column that is read. Between spaces, no cell can be left empty.
+    pub fn least_width(&self) -> usize {
+        let width = |slot: &Slot| if let Slot::Cell(at) = slot { at + 1 } else { 0 };
+        let widths = self.slots.iter().map(width).filter(|_| matches!(self.separator, Some(Separator::Byte(_))));
+        widths.max().unwrap_or(0)
+    }
+
+    /// A table whose rows follow `header`, which may be empty.
+    fn table(plan: &Plan, separator: Separator, header: Vec<String>, skipped: Extent) -> Result<Self, Problem> {
+        let slots = plan.sources.iter().map(|source| slot(&source.column, &header)).collect::<Result<_, _>>()?;
+        Ok(Self { separator: Some(separator), slots, header, skipped, warnings: Vec::new() })
+    }
+
+    /// Refuses a field that has neither a column nor a default, and warns of a column that is named in vain.
+    fn check_columns(&mut self, plan: &Plan, is_empty: bool) -> Result<(), Problem> {
+        for field in plan.all_fields() {
+            let Some(absent) = field.sources.clone().find(|&source| self.slots[source] == Slot::Absent) else {
+                continue;
+            };
+            if field.default.is_none() && field.sources.clone().all(|source| self.slots[source] == Slot::Absent) {
+                let empty = Problem::new("it is empty, and has no header to name its columns");
+                return Err(if is_empty { empty } else { self.no_column(plan, field) });
+            }
+            if field.mapped {
+                self.warnings.push(Problem::new(format!("there is no column {}", plan.sources[absent].label())));
+            }
+        }
+        Ok(())
+    }
+
+    fn no_column(&self, plan: &Plan, field: &Field) -> Problem {
+        const SHOWN: usize = 30;
+        let mut shown: Vec<String> = self.header.iter().take(SHOWN).map(|name| quote(name)).collect();
+        if self.header.len() > SHOWN {
+            shown.push("...".into());
+        }
+        let mut cause = format!("there is no column {}", plan.label(field));
+        if !shown.is_empty() {
+            cause += &format!("; the header has {}", shown.join(", "));
+        }
+        let close = match &plan.sources[field.sources.start].column {
+            FileColumn::Named(name) => names::closest(name, self.header.iter().map(String::as_str)),
+            _ => None,
+        };
+        Problem::new(cause).help(match (field.name, close) {
+            (Some(name), Some(close)) => format!("did you mean `{name}: {}`?", quote(close)),
+            (None, Some(close)) => format!("did you mean {}?", quote(close)),
+            (Some(name), None) => format!("map it, as in `{name}: \"Column\"` or `{name}: #1`, or give it a default"),
+            (None, None) => "name one of the header's columns, or give a position such as `#1`".into(),
+        })
+    }
+}
+
+fn slot(column: &FileColumn, header: &[String]) -> Result<Slot, Problem> {
+    match column {
+        FileColumn::RowNumber => Ok(Slot::RowNumber),
+        FileColumn::Position(position) => Ok(position.checked_sub(1).map_or(Slot::Absent, Slot::Cell)),
+        FileColumn::Named(name) => match names::best_matches(name, header)[..] {
+            [] => Ok(Slot::Absent),
+            [only] => Ok(Slot::Cell(only)),
+            [a, b, ..] => Err(Problem::new(format!("columns #{} and #{} are both named `{name}`", a + 1, b + 1))
+                .help(format!("choose one by its position, such as `#{}`", a + 1))),
+        },
+    }
+}
+
+/// By the extension, under any `.gz`. Other names may hold JSON Lines too, as a pipe's or a `.log` does.
+fn is_json(path: &Path, head: &str) -> Result<bool, Problem> {
+    let name = path.to_string_lossy().to_lowercase();
+    let name = name.strip_suffix(".gz").unwrap_or(&name);
+    let first = head.trim_start().lines().next().unwrap_or("");
+    if name.ends_with(".jsonl") || name.ends_with(".ndjson") {
+        return Ok(true);
+    }
+    if first.starts_with('{') && serde_json::from_str::<serde::de::IgnoredAny>(first).is_ok() {
+        return Ok(true);
+    }
+    if name.ends_with(".json") && first.starts_with(['{', '[']) {
+        return Err(Problem::new("it is one JSON document, not JSON Lines")
+            .help("write one object on each line, as `jq -c '.[]'` does"));
+    }
+    Ok(false)
+}
+
+/// The first line `sep=;` with which Excel is told the separator.
+fn separator_line(head: &str) -> Option<(u8, Extent)> {
+    let end = head.find(['\n', '\r'])?;
+    let (key, value) = head[..end].trim_matches('"').split_once('=')?;
+    let (&separator, padding) = value.as_bytes().split_first()?;
+    let is_hint = key.eq_ignore_ascii_case("sep") && separator != b'"' && padding.iter().all(|&b| b == separator);
+    is_hint.then(|| (separator, Extent { bytes: after_line_end(head.as_bytes(), end), lines: 1 }))
+}

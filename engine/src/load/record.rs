@@ -1,0 +1,114 @@
+//! One record of a file as cells. Its buffers serve the next record too, so reading allocates nothing for each row.
+
+use super::problem::Problem;
+
+/// What a cell was in its file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Form {
+    /// Empty, `null` or not there.
+    Missing,
+    /// A table's cell or a JSON string, which may be written in any local way.
+    Text,
+    /// A JSON number or boolean.
+    Literal,
+    /// A JSON object or list.
+    Nested,
+}
+
+#[derive(Clone, Copy)]
+enum Place<'a> {
+    File(&'a str),
+    /// In the record's own buffer, since it had escapes.
+    Unescaped(usize, usize),
+}
+
+/// What keeps a record from being split into cells.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Flaw {
+    /// It would swallow the rest of the file, so not even `lenient` passes over it.
+    OpenQuote,
+    StrayQuote,
+    Json(String),
+}
+
+impl Flaw {
+    pub fn problem(&self) -> Problem {
+        let doubled = "a cell that holds a quote is put in quotes, with that quote doubled";
+        match self {
+            Self::OpenQuote => Problem::new("a quote opens here and is never closed").help(doubled),
+            Self::StrayQuote => Problem::new("a quote opens here and closes inside a later line's cell").help(doubled),
+            Self::Json(cause) => Problem::new(cause).help("JSON Lines has one whole object on each line"),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Record<'a> {
+    cells: Vec<(Place<'a>, Form)>,
+    unescaped: String,
+    /// The line on which it starts, counted from 0 within its block.
+    pub line: u64,
+    pub flaw: Option<Flaw>,
+}
+
+/// The records of a block.
+pub(super) trait Records<'a> {
+    /// Fills in the next record that is not blank, if there is one.
+    fn next(&mut self, record: &mut Record<'a>) -> bool;
+
+    /// How many line ends have been passed.
+    fn lines(&self) -> u64;
+}
+
+impl<'a> Record<'a> {
+    /// Starts again with `width` missing cells.
+    #[inline]
+    pub fn reset(&mut self, line: u64, width: usize) {
+        self.cells.clear();
+        self.cells.resize(width, (Place::File(""), Form::Missing));
+        self.unescaped.clear();
+        self.line = line;
+        self.flaw = None;
+    }
+
+    /// Adds a table's cell.
+    #[inline]
+    pub fn push(&mut self, text: &'a str) {
+        self.cells.push((Place::File(text), if text.is_empty() { Form::Missing } else { Form::Text }));
+    }
+
+    pub fn set(&mut self, at: usize, text: &'a str, form: Form) {
+        self.cells[at] = (Place::File(text), form);
+    }
+
+    /// Replaces a cell with the text that `write` adds to a buffer.
+    pub fn set_unescaped(&mut self, at: usize, write: impl FnOnce(&mut String)) {
+        let start = self.unescaped.len();
+        write(&mut self.unescaped);
+        self.cells[at] = (Place::Unescaped(start, self.unescaped.len()), Form::Text);
+    }
+
+    #[inline]
+    pub fn get(&self, at: usize) -> (&str, Form) {
+        match self.cells.get(at) {
+            Some(&(Place::File(text), form)) => (text, form),
+            Some(&(Place::Unescaped(start, end), form)) => (&self.unescaped[start..end], form),
+            None => ("", Form::Missing),
+        }
+    }
+
+    #[inline]
+    pub fn width(&self) -> usize {
+        self.cells.len()
+    }
+
+    /// The width without the empty cells at the end.
+    #[inline]
+    pub fn filled_width(&self) -> usize {
+        self.cells.iter().rposition(|&(_, form)| form != Form::Missing).map_or(0, |last| last + 1)
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        (0..self.width()).map(|at| self.get(at).0)
+    }
+}

@@ -1,0 +1,74 @@
+//! What a load tells its user: how much it read, over which dates, and what it left out.
+
+use whilom_query::program::{Program, TypeDef};
+use whilom_query::value::{ESCHATON, Tick, Vocabulary};
+
+use super::Loaded;
+use super::file::FileRows;
+use super::intervals::Omitted;
+use super::jobs::Job;
+use super::rows::Tally;
+
+pub(super) fn file(program: &Program, job: &Job, read: &FileRows, loaded: &mut Loaded) {
+    let (ty, file) = (&program.ty(job.load.ty).name, job.name());
+    let mut note = format!("{ty}: read {} from {file}", count(read.rows.len() as u64, "row"));
+    if let Some(encoding) = read.guessed {
+        note += &format!(" (as {})", encoding.name());
+    }
+    let ticks = || read.rows.ticks.iter().chain(&read.rows.ends).copied().filter(|&tick| tick != ESCHATON);
+    if let (Some(first), Some(last), true) = (ticks().min(), ticks().max(), job.is_dated()) {
+        note += &format!(", {} to {}", moment(&program.vocabulary, first), moment(&program.vocabulary, last));
+    }
+    loaded.notes.push(note);
+
+    let mut warn = |warning: String| loaded.warnings.push(format!("{ty}: {warning}"));
+    read.warnings.iter().for_each(|problem| warn(problem.clone().in_file(&file).message()));
+    if let Tally { count: bad, first: Some(first) } = &read.bad {
+        warn(format!("skipped {} of {file}; the first is {}", count(*bad, "bad row"), first.message()));
+    }
+    if let Tally { count: short, first: Some(first) } = &read.short {
+        warn(format!(
+            "filled out {} of {file} with empty cells; the first is {}",
+            count(*short, "short row"),
+            first.message()
+        ));
+    }
+    if read.records == 0 {
+        warn(format!("{file} has no rows"));
+    } else if read.rows.len() == 0 && read.bad.count == 0 {
+        warn(format!("no row of {file} passes the load's `when`"));
+    }
+}
+
+pub(super) fn intervals(def: &TypeDef, omitted: &Omitted, loaded: &mut Loaded) {
+    let name = &def.name;
+    if omitted.empty > 0 {
+        let empty = count(omitted.empty as u64, "empty interval");
+        loaded.warnings.push(format!("{name}: left out {empty}, whose end is not after its start"));
+    }
+    if omitted.overruled > 0 {
+        let merged = count(omitted.overruled as u64, "interval");
+        loaded.warnings.push(format!("{name}: merged {merged} into an earlier one with other values, which are kept"));
+    }
+}
+
+pub(super) fn duplicates(def: &TypeDef, duplicates: usize, loaded: &mut Loaded) {
+    if duplicates > 0 {
+        let advice = if def.is_event() { "; map a field to `#row` to keep them apart" } else { "" };
+        let merged = count(duplicates as u64, "duplicate row");
+        loaded.warnings.push(format!("{}: merged {merged} within a tick{advice}", def.name));
+    }
+}
+
+/// A tick as its date, with the time of day if it has one.
+pub(super) fn moment(vocabulary: &Vocabulary, tick: Tick) -> String {
+    match vocabulary.calendar.and_then(|calendar| calendar.moment(tick)) {
+        Some(moment) if moment == moment.start_of_day() => moment.date().to_string(),
+        Some(moment) => moment.to_string(),
+        None => format!("tick {tick}"),
+    }
+}
+
+fn count(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
