@@ -1,0 +1,132 @@
+//! A world file, open for reading or for writing.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::commit::Committer;
+use crate::error::{Error, Fault, Section};
+use crate::file::{Check, Draft, Handle};
+use crate::guard::guard;
+use crate::queue::Queue;
+use crate::{Batch, Reading, Tick, verify};
+
+/// A world's ledger, chronicle and snapshots.
+///
+/// Dropping it commits the batches that are waiting, and closes the file once every [`Reading`] is gone too. Call
+/// [`Store::wait`] first to learn whether they were written.
+pub struct Store {
+    /// Absent from a reader. It is dropped first, so its jobs are done before the file closes.
+    queue: Option<Queue<Job>>,
+    handle: Arc<Handle>,
+}
+
+enum Job {
+    Commit(Batch),
+    Trim(Tick),
+}
+
+impl Store {
+    /// Starts a new world, which takes the name `path` when its first batch is durable.
+    ///
+    /// Until then a file that it is to `replace` stays as it is. One that a writer holds is never replaced.
+    pub fn create(path: &Path, replace: bool) -> Result<Store, Error> {
+        guard(path, Section::Structure, || {
+            let (draft, backend) = Draft::begin(path, replace)?;
+            Store::start_empty(Handle::writer(path, backend)?, Some(draft))
+        })
+    }
+
+    /// Starts a world in a file without a name. It is never synced, and vanishes with the store or the process.
+    pub fn temporary() -> Result<Store, Error> {
+        let name = std::env::temp_dir();
+        guard(&name, Section::Structure, || Store::start_empty(Handle::temporary(&name)?, None))
+    }
+
+    /// Opens a world without ever changing its file. Each [`Store::read`] sees the latest commit of any writer.
+    pub fn open_reader(path: &Path) -> Result<Store, Error> {
+        Store::open_checked(path, Check::SmallFiles).map_err(|error| verify::locate_damage(path, error))
+    }
+
+    /// Opens a damaged world for reading. What is whole can be read, and what is not gives an error when it is reached.
+    pub fn open_salvage(path: &Path) -> Result<Store, Error> {
+        Store::open_checked(path, Check::Salvage)
+    }
+
+    /// Opens a world to add to it, after checking every page. A second writer is refused at once.
+    pub fn open_writer(path: &Path) -> Result<Store, Error> {
+        // Opening for writing changes a file, so first see that it is a world that this release understands.
+        drop(Store::open_reader(path)?);
+        let handle = guard(path, Section::Structure, || Handle::reopen(path));
+        let handle = Arc::new(handle.map_err(|error| verify::locate_damage(path, error))?);
+        let committer = Committer::resume(Reading::begin(&handle)?.manifest().clone());
+        guard(path, Section::Structure, || Store::start(handle, committer, None))
+    }
+
+    /// Queues a batch, to be encoded and committed whole after those before it. It waits while the queue is full.
+    ///
+    /// Once a batch has failed nothing more is written, and every call gives that failure.
+    pub fn submit(&self, batch: Batch) -> Result<(), Error> {
+        let queue = self.queue()?;
+        batch.check().map_err(|detail| Error::Malformed { path: self.handle.name().to_owned(), detail })?;
+        let weight = batch.weight();
+        queue.push(Job::Commit(batch), weight)
+    }
+
+    /// Returns when every batch submitted so far is durable.
+    pub fn wait(&self) -> Result<(), Error> {
+        self.queue.as_ref().map_or(Ok(()), Queue::wait)
+    }
+
+    /// Waits for the submitted batches, then takes a view of the latest commit.
+    pub fn read(&self) -> Result<Reading, Error> {
+        self.wait()?;
+        Reading::begin(&self.handle)
+    }
+
+    /// Drops the chronicle's segments that end before a tick, and records that tick. It is durable when it returns.
+    pub fn trim_chronicle(&self, before: Tick) -> Result<(), Error> {
+        self.queue()?.push(Job::Trim(before), 0)?;
+        self.wait()
+    }
+
+    /// Checks every stored byte against its checksum and the manifest, and every page against redb's checksums.
+    pub fn verify(&self) -> Result<(), Error> {
+        verify::contents(&self.read()?)?;
+        verify::pages(&self.handle)
+    }
+
+    fn open_checked(path: &Path, check: Check) -> Result<Store, Error> {
+        let handle = Arc::new(guard(path, Section::Structure, || Handle::reader(path, check))?);
+        Reading::begin(&handle)?;
+        Ok(Store { queue: None, handle })
+    }
+
+    pub(crate) fn start_empty(handle: Handle, draft: Option<Draft>) -> Result<Store, Fault> {
+        let committer = Committer::initialize(handle.writable())?;
+        Store::start(Arc::new(handle), committer, draft)
+    }
+
+    fn start(handle: Arc<Handle>, mut committer: Committer, mut draft: Option<Draft>) -> Result<Store, Fault> {
+        let file = Arc::clone(&handle);
+        let queue = Queue::start(move |job| {
+            guard(file.name(), Section::Structure, || {
+                match job {
+                    Job::Commit(batch) => committer.commit(file.writable(), batch)?,
+                    Job::Trim(before) => committer.trim(file.writable(), before)?,
+                }
+                draft.take().map_or(Ok(()), |draft| draft.publish().map(|place| file.settle(place)))
+            })
+        })?;
+        Ok(Store { queue: Some(queue), handle })
+    }
+
+    fn queue(&self) -> Result<&Queue<Job>, Error> {
+        self.queue.as_ref().ok_or_else(|| Error::ReadOnly { path: self.handle.name().to_owned() })
+    }
+}
+
+impl std::fmt::Debug for Store {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Store").field("path", &self.handle.name()).finish_non_exhaustive()
+    }
+}
