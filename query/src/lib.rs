@@ -3,6 +3,7 @@
 //! Internal to Whilom: use the `whilom` crate.
 
 pub mod diagnostic;
+pub mod plan;
 pub mod program;
 pub mod source;
 pub mod value;
