@@ -1,0 +1,116 @@
+//! Builds a loop. Each round is computed from the last, from empty, until nothing changes.
+
+use std::rc::Rc;
+
+use differential_dataflow::AsCollection;
+use differential_dataflow::collection::concatenate;
+use differential_dataflow::operators::iterate::Variable;
+use hashbrown::HashMap;
+use timely::dataflow::Scope;
+use timely::dataflow::operators::vec::Filter;
+use whilom_query::value::scalar::Fault;
+
+use super::pipe::{self, Round};
+use super::{Arrangement, Builder, Collection, Context, fold, timer};
+use crate::Row;
+use crate::faults::Cause;
+use crate::pipeline::Runner;
+use crate::plan::{Node, NodeId, Operator, Origin};
+
+/// Builds the loop that a node is in, and every node that leaves it.
+pub(super) fn build(outer: &mut Builder, member: NodeId) {
+    let (context, outside) = (outer.context, outer.scope);
+    let nodes = &context.plan.nodes;
+    let index = nodes[member].inside.expect("only a node of a loop leaves it");
+    let feedback = &context.plan.loops[index].feedback;
+    outside.iterative(|scope| {
+        let mut inner = Inner { outer, scope, collections: HashMap::new(), arrangements: HashMap::new() };
+        let mut variables = vec![];
+        for &(id, _) in feedback {
+            let (variable, rows) = Variable::new(scope, Round::new(0, 1));
+            inner.collections.insert(id, rows);
+            variables.push(variable);
+        }
+        for (id, node) in nodes.iter().enumerate() {
+            match node.operator {
+                Operator::Variable(_) => {}
+                Operator::Leave(result) if nodes[result].inside == Some(index) => {
+                    let left = inner.collection(result).leave(outside);
+                    inner.outer.collections.insert(id, left);
+                }
+                _ if node.inside == Some(index) => inner.build(id, node),
+                _ => {}
+            }
+        }
+        for (variable, &(id, result)) in variables.into_iter().zip(feedback) {
+            let site = nodes[id].site.expect("a variable has a site");
+            variable.set(limit_rounds(inner.collection(result), site, context.clone()));
+        }
+    });
+}
+
+/// Stops the changes of the first round past the limit. The view has a fault for as long as that round has any.
+fn limit_rounds(rows: Collection<'_, Round>, site: usize, context: Rc<Context>) -> Collection<'_, Round> {
+    let most = context.limits.rounds;
+    let passed = rows.inner.filter(move |((row, _), time, diff)| {
+        if time.inner == most {
+            let message = format!("the recursion has not settled after {most} rounds");
+            let fault = Fault { message, help: Some("if it will, raise the limit with `--max-rounds`") };
+            context.raise(Cause::new(site, fault, row.clone()), time.outer, *diff);
+        }
+        time.inner < most
+    });
+    passed.as_collection()
+}
+
+/// Builds the nodes that are inside a loop.
+struct Inner<'inner, 'scope, 'a, 'b> {
+    outer: &'b mut Builder<'scope, 'a>,
+    scope: Scope<'inner, Round>,
+    collections: HashMap<NodeId, Collection<'inner, Round>>,
+    arrangements: HashMap<NodeId, Arrangement<'inner, Round>>,
+}
+
+impl<'inner> Inner<'inner, '_, '_, '_> {
+    fn build(&mut self, id: NodeId, node: &Node) {
+        let context = self.outer.context;
+        let collection = match &node.operator {
+            Operator::Pipe(Origin::Rows(input), pipeline) => {
+                pipe::map(self.collection(*input), pipe::runner(node, pipeline, context))
+            }
+            Operator::Pipe(Origin::Join(left, right), pipeline) => {
+                self.join(*left, *right, pipe::runner(node, pipeline, context))
+            }
+            Operator::Concat(inputs) => concatenate(self.scope, inputs.iter().map(|&input| self.collection(input))),
+            Operator::Fold(fold) => {
+                let demands: Vec<_> = fold.demands.iter().map(|&demand| self.collection(demand)).collect();
+                let demands = concatenate(self.scope, demands).map_in_place(|(_, value)| *value = Row::new());
+                let values = fold.values.map(|values| self.collection(values));
+                fold::in_loop(values.into_iter().fold(demands, Collection::concat), fold, context)
+            }
+            Operator::Timer { input, rising } => timer::ahead(self.collection(*input), *rising, context.clone()),
+            _ => unreachable!("it depends on no variable"),
+        };
+        self.collections.insert(id, collection);
+    }
+
+    /// A side from outside the loop brings the arrangement that it has there.
+    fn join(&mut self, left: NodeId, right: NodeId, runner: Runner) -> Collection<'inner, Round> {
+        let is_outside = |id: NodeId| self.outer.context.plan.nodes[id].inside.is_none();
+        let swapped = is_outside(left);
+        let (first, second) = if swapped { (right, left) } else { (left, right) };
+        if is_outside(second) {
+            let entered = self.outer.arrangement(second).enter(self.scope);
+            return pipe::join(self.arrangement(first), entered, swapped, runner);
+        }
+        pipe::join(self.arrangement(first), self.arrangement(second), swapped, runner)
+    }
+
+    fn collection(&mut self, id: NodeId) -> Collection<'inner, Round> {
+        self.collections.entry(id).or_insert_with(|| self.outer.collection(id).enter(self.scope)).clone()
+    }
+
+    fn arrangement(&mut self, id: NodeId) -> Arrangement<'inner, Round> {
+        self.arrangements.entry(id).or_insert_with(|| self.collections[&id].clone().arrange_by_key()).clone()
+    }
+}
