@@ -9,6 +9,7 @@
 
 mod codec;
 mod commit;
+mod compaction;
 mod error;
 mod file;
 mod guard;

@@ -143,7 +143,7 @@ impl Block {
     /// The most columns that a block may have.
     pub const MAX_COLUMNS: usize = 1 << 16;
 
-    fn check(&self) -> Result<(), &'static str> {
+    pub(crate) fn check(&self) -> Result<(), &'static str> {
         if self.columns.len() > Block::MAX_COLUMNS {
             return Err("it has more than 65536 columns");
         }

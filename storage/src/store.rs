@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::commit::Committer;
+use crate::compaction::Compaction;
 use crate::error::{Error, Fault, Section};
 use crate::file::{Check, Draft, Handle};
 use crate::guard::guard;
@@ -15,9 +16,11 @@ use crate::{Batch, Reading, Tick, verify};
 /// Dropping it commits the batches that are waiting, and closes the file once every [`Reading`] is gone too. Call
 /// [`Store::wait`] first to learn whether they were written.
 pub struct Store {
-    /// Absent from a reader. It is dropped first, so its jobs are done before the file closes.
+    // The fields are dropped in this order: finish the jobs, close the file, compact it.
+    /// Absent from a reader.
     queue: Option<Queue<Job>>,
     handle: Arc<Handle>,
+    compaction: Option<Compaction>,
 }
 
 enum Job {
@@ -40,6 +43,12 @@ impl Store {
     pub fn temporary() -> Result<Store, Error> {
         let name = std::env::temp_dir();
         guard(&name, Section::Structure, || Store::start_empty(Handle::temporary(&name)?, None))
+    }
+
+    /// Starts a world on a simulated disk.
+    #[doc(hidden)]
+    pub fn create_on(name: &Path, disk: impl redb::StorageBackend) -> Result<Store, Error> {
+        guard(name, Section::Structure, || Store::start_empty(Handle::writer(name, disk)?, None))
     }
 
     /// Opens a world without ever changing its file. Each [`Store::read`] sees the latest commit of any writer.
@@ -98,10 +107,10 @@ impl Store {
     fn open_checked(path: &Path, check: Check) -> Result<Store, Error> {
         let handle = Arc::new(guard(path, Section::Structure, || Handle::reader(path, check))?);
         Reading::begin(&handle)?;
-        Ok(Store { queue: None, handle })
+        Ok(Store { queue: None, handle, compaction: None })
     }
 
-    pub(crate) fn start_empty(handle: Handle, draft: Option<Draft>) -> Result<Store, Fault> {
+    fn start_empty(handle: Handle, draft: Option<Draft>) -> Result<Store, Fault> {
         let committer = Committer::initialize(handle.writable())?;
         Store::start(Arc::new(handle), committer, draft)
     }
@@ -117,11 +126,21 @@ impl Store {
                 draft.take().map_or(Ok(()), |draft| draft.publish().map(|place| file.settle(place)))
             })
         })?;
-        Ok(Store { queue: Some(queue), handle })
+        Ok(Store { queue: Some(queue), handle, compaction: None })
     }
 
     fn queue(&self) -> Result<&Queue<Job>, Error> {
         self.queue.as_ref().ok_or_else(|| Error::ReadOnly { path: self.handle.name().to_owned() })
+    }
+}
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        if self.queue.is_some()
+            && let Ok(reading) = self.read()
+        {
+            self.compaction = self.handle.place().map(|place| Compaction::plan(place.to_owned(), reading.manifest()));
+        }
     }
 }
 

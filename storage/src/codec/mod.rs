@@ -8,6 +8,8 @@ mod choice;
 mod dictionary;
 mod joiner;
 mod packing;
+#[cfg(test)]
+mod tests;
 mod texts;
 mod words;
 

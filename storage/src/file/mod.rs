@@ -1,8 +1,9 @@
 //! The file itself: recognising, opening, locking and closing it.
 
-mod backends;
 mod draft;
 mod layout;
+mod observer;
+mod scratch;
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read};
@@ -10,12 +11,16 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use redb::backends::FileBackend;
-use redb::{Builder, ConcurrencyMode, Database, ReadOnlyDatabase, ReadTransaction, ReadableDatabase, StorageBackend};
+use redb::{
+    Builder, CompactionMode, ConcurrencyMode, Database, ReadOnlyDatabase, ReadTransaction, ReadableDatabase,
+    StorageBackend,
+};
 
 use crate::error::Fault;
 use crate::guard::catch;
-use backends::{Observer, Unlocked};
 pub(crate) use draft::Draft;
+use observer::Observer;
+use scratch::{Overlay, Unsynced};
 
 /// redb's default is 1 GiB. The system's page cache does the rest.
 const CACHE_BYTES: usize = 4 << 20;
@@ -35,7 +40,7 @@ fn read_header(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 /// How much a reader checks when it opens a file.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Check {
     Always,
     SmallFiles,
@@ -88,7 +93,7 @@ impl Handle {
     }
 
     pub fn temporary(directory: &Path) -> Result<Handle, Fault> {
-        let backend = Unlocked::new(tempfile::tempfile_in(directory)?);
+        let backend = Unsynced::new(tempfile::tempfile_in(directory)?);
         let database = builder(ConcurrencyMode::ExclusiveWriter, false).create_with_backend(backend)?;
         Ok(Handle::new(directory, Access::Writer(database)))
     }
@@ -101,7 +106,7 @@ impl Handle {
         let len = file.metadata()?.len();
         let checked = check == Check::Always || (check == Check::SmallFiles && len <= SMALL_FILE);
         let database =
-            builder(ConcurrencyMode::SingleWriter, checked).open_read_only_with_backend(Observer::new(file))?;
+            builder(ConcurrencyMode::SingleWriter, checked).open_read_only_with_backend(Observer::new(file, check))?;
         let handle = Handle::new(path, Access::Reader(database, check));
         handle.settle(fs::canonicalize(path)?);
         Ok(handle)
@@ -128,6 +133,13 @@ impl Handle {
             Access::Reader(database, _) => database.begin_read()?,
             _ => self.writable().begin_read()?,
         })
+    }
+
+    pub fn compact(mut self) -> Result<(), Fault> {
+        if let Access::Writer(database) = &mut self.access {
+            database.compact(CompactionMode::Maximum)?;
+        }
+        Ok(())
     }
 
     pub fn writable(&self) -> &Database {
@@ -160,18 +172,20 @@ fn same_file(a: &fs::Metadata, b: &fs::Metadata) -> bool {
     a.created().ok() == b.created().ok()
 }
 
-/// Checks the pages of the latest commit against redb's checksums, and its list of free pages if no writer is about.
+/// Checks the pages of the latest commit against redb's checksums, and that a writer could go on from it.
 pub(crate) fn check_pages(path: &Path) -> Result<(), Fault> {
     drop(Handle::reader(path, Check::Always)?);
-    let header = read_header(path)?;
-    if layout::is_in_use(&header) {
-        return Ok(());
-    }
-    // redb checks free pages only with the file to itself. Taking its locks for that would turn others away, so take
-    // none, and believe a failure only if no writer came meanwhile.
-    let backend = Unlocked::new(File::open(path)?);
-    match catch(|| Ok(builder(ConcurrencyMode::ExclusiveWriter, true).open_read_only_with_backend(backend)?)) {
-        Err(fault) if read_header(path)? == header => Err(fault),
+    rehearse_recovery(path)
+}
+
+/// Only a writer checks redb's list of free pages, so open the file as one whose writes go nowhere.
+fn rehearse_recovery(path: &Path) -> Result<(), Fault> {
+    let state = || Ok::<_, io::Error>((read_header(path)?, fs::metadata(path)?.len()));
+    let before = state()?;
+    let overlay = Overlay::new(File::open(path)?)?;
+    match catch(|| Ok(builder(ConcurrencyMode::ExclusiveWriter, true).create_with_backend(overlay).map(drop)?)) {
+        // No lock was held, so a failure counts only if no real writer committed meanwhile.
+        Err(fault) if state()? == before => Err(fault),
         _ => Ok(()),
     }
 }
