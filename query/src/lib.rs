@@ -2,8 +2,14 @@
 //!
 //! Internal to Whilom: use the `whilom` crate.
 
+mod check;
 pub mod diagnostic;
+pub mod limits;
 pub mod plan;
 pub mod program;
 pub mod source;
+mod suggest;
+pub mod syntax;
 pub mod value;
+
+pub use check::{Errors, compile, standard};

@@ -17,7 +17,7 @@ pub use types::*;
 
 use crate::diagnostic::Diagnostic;
 use crate::source::{Sources, Span};
-use crate::value::{TypeId, Vocabulary};
+use crate::value::{Base, Ty, TypeId, Vocabulary};
 
 /// All that a world declares.
 #[derive(Debug, Default)]
@@ -42,6 +42,8 @@ pub struct Program {
     pub loads: Vec<Load>,
     /// What `check` warns of.
     pub warnings: Vec<Diagnostic>,
+    /// What its names stand for, which queries and inputs need too.
+    pub(crate) names: crate::check::Names,
 }
 
 impl Program {
@@ -53,6 +55,20 @@ impl Program {
     /// Every type's id, in order.
     pub fn type_ids(&self) -> impl Iterator<Item = TypeId> + use<> {
         (0..self.types.len() as u32).map(TypeId)
+    }
+
+    /// A value's type as a program writes it, such as `Person?`.
+    pub fn type_name(&self, ty: Ty) -> String {
+        let name = match ty.base {
+            Base::Int => "int",
+            Base::Float => "float",
+            Base::Text => "text",
+            Base::Bool => "bool",
+            Base::Enum(id) => &self.vocabulary.enums[id.0 as usize].name,
+            Base::Ref { of, .. } => &self.ty(of).name,
+            Base::Nothing => return "none".into(),
+        };
+        format!("{name}{}", if ty.optional { "?" } else { "" })
     }
 
     /// The type with this name.

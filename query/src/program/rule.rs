@@ -130,3 +130,15 @@ pub enum Task {
         ends: Vec<TypeId>,
     },
 }
+
+impl Action {
+    /// Every variable that it reads.
+    pub fn vars(&self) -> Vec<VarId> {
+        match self {
+            Action::Occur(row) => row.clone(),
+            Action::Start { row, lasts } => row.iter().chain(lasts).copied().collect(),
+            Action::End(row) => row.iter().flatten().copied().collect(),
+            Action::Set { identity, value, .. } => identity.iter().chain([value]).copied().collect(),
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! The statements that act on types once all are known: rules, invariants, loads and rates of decay.
+
+use super::Checker;
+use super::doubling::doubled;
+use super::lower::{Checked, Lower, Mode, refuse};
+use crate::program::{Body, Cond, Invariant, Kind, Phase, Read, Rule};
+use crate::source::Span;
+use crate::syntax::ast::{self, Declaration, HeadKind, Mention, Statement, StatementKind, TypeOption};
+
+impl Checker {
+    pub(super) fn behaviour(&mut self, statement: &Statement) {
+        let span = statement.span;
+        match &statement.kind {
+            StatementKind::Rule(rule) => {
+                let mode = if rule.initially || rule.body.is_none() { Mode::Setup } else { Mode::Rule };
+                let rule = self.lower(mode, statement, |lower| lower.stated_rule(rule, span));
+                self.program.rules.extend(rule);
+            }
+            StatementKind::Never(message, body) => {
+                let clause = self.lower(Mode::Query, statement, |lower| {
+                    lower.conditions(body);
+                    Ok(lower.clause(lower.scope.named(), span))
+                });
+                self.program.invariants.extend(clause.map(|clause| Invariant { message: message.clone(), clause }));
+            }
+            StatementKind::Load(load) => {
+                let load = self.lower(Mode::Constant, statement, |lower| lower.load(load, span));
+                self.program.loads.extend(load);
+            }
+            StatementKind::Type(declaration) => self.rate(declaration, statement),
+            // These are checked where they are used, but a name that is nowhere declared is wrong even if they are not.
+            StatementKind::Def(_) | StatementKind::Fn(_) => {
+                self.lower(Mode::Constant, statement, |lower| lower.each(&statement.mentions, Lower::mention));
+            }
+            _ => {}
+        }
+    }
+
+    fn rate(&mut self, declaration: &Declaration, statement: &Statement) {
+        let rate = declaration.options.iter().find_map(|(_, option)| match option {
+            TypeOption::Decay { rate, .. } => rate.as_ref(),
+            _ => None,
+        });
+        let Some(written) = rate else { return };
+        let rate = self.lower(Mode::Rate, statement, |lower| {
+            let id = lower.temporal(&declaration.name)?;
+            Ok((id, lower.rate(lower.program.ty(id), written, statement.span)?))
+        });
+        if let Some((id, rate)) = rate
+            && let Kind::Affinity(Some(decay)) = &mut self.program.types[id.index()].kind
+        {
+            decay.rate = Some(rate);
+        }
+    }
+}
+
+impl Lower<'_> {
+    fn stated_rule(&mut self, written: &ast::Rule, span: Span) -> Checked<Rule> {
+        let phase = match written {
+            ast::Rule { initially: true, .. } => Phase::Initially,
+            ast::Rule { body: Some(_), .. } => Phase::Always,
+            _ if written.heads.iter().all(is_fact) => Phase::Fact,
+            _ => {
+                let help = "put `initially` before it to run it once, or `when true` after it to run it in every tick";
+                return refuse(span, "this rule has no `when`", help);
+            }
+        };
+        let mut rule = self.rule(written, phase, span)?;
+        if phase == Phase::Always && needs_event(&rule.body) {
+            rule.phase = Phase::OnEvent;
+        }
+        if !self.has_failed() {
+            doubled(self.program, &rule).into_iter().for_each(|warning| self.report(warning));
+        }
+        Ok(rule)
+    }
+
+    fn mention(&mut self, mention: &Mention) -> Checked<()> {
+        match mention {
+            Mention::Type(name) => self.item(name).map(drop),
+            Mention::Function(name) => self.known_function(name),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn is_fact(head: &ast::Head) -> bool {
+    matches!(head, ast::Head { kind: HeadKind::Bare(..), lasts: None, after: None, .. })
+}
+
+/// Whether a body has no solution in a tick without events.
+fn needs_event(body: &Body) -> bool {
+    body.iter().any(|cond| match cond {
+        Cond::Atom(atom) => matches!(atom.read, Read::Event(_)),
+        Cond::Any { .. } | Cond::Choice(_) => cond.bodies().iter().all(needs_event),
+        _ => false,
+    })
+}

@@ -1,0 +1,41 @@
+//! From text to a tree. The parser keeps comments and spans, and goes on after an error at the next statement.
+
+pub mod ast;
+mod condition;
+mod declaration;
+mod expression;
+mod line;
+mod load;
+mod parser;
+mod statement;
+mod text;
+pub mod token;
+
+pub use line::{Line, classify};
+
+use crate::diagnostic::Diagnostic;
+use crate::limits::with_stack;
+use parser::Parser;
+
+/// Parses the source with the index `file`. A statement with an error is in the tree as
+/// [`Broken`](ast::StatementKind::Broken).
+pub fn parse(file: u32, text: &str) -> (ast::File, Vec<Diagnostic>) {
+    with_stack(|| Parser::new(file, text).file())
+}
+
+/// Parses a query, which may end with `;`.
+pub fn parse_query(file: u32, text: &str) -> Result<ast::Phrase<ast::Query>, Box<Diagnostic>> {
+    with_stack(|| Parser::new(file, text).phrase(Parser::query))
+}
+
+/// Parses an outside input: `[do] HEADS [when BODY][;]`.
+pub fn parse_input(file: u32, text: &str) -> Result<ast::Phrase<ast::Rule>, Box<Diagnostic>> {
+    let mut parser = Parser::new(file, text);
+    parser.eat_word("do");
+    with_stack(|| parser.phrase(|parser| parser.rule(false)))
+}
+
+/// Parses one expression.
+pub fn parse_expression(file: u32, text: &str) -> Result<ast::Phrase<ast::Expr>, Box<Diagnostic>> {
+    with_stack(|| Parser::new(file, text).phrase(Parser::expression))
+}

@@ -1,0 +1,171 @@
+//! Statements: definitions, rules, patterns and queries.
+
+use super::ast::*;
+use super::parser::{Parsed, Parser, mistake};
+use super::token::{DECLARING, Kind, is_capital};
+use crate::program::Assignment;
+use crate::suggest::did_you_mean;
+
+impl Parser<'_> {
+    /// A statement, without its `;`.
+    pub(super) fn statement(&mut self) -> Parsed<StatementKind> {
+        let (keyword, span) = (self.text(), self.span());
+        match keyword {
+            "start" | "end" | "set" => return Ok(StatementKind::Rule(self.rule(false)?)),
+            "transient" | "event" | "existent" | "relation" | "table" | "affinity" => return self.declaration(),
+            _ if is_capital(keyword) => return Ok(StatementKind::Rule(self.rule(false)?)),
+            _ => self.word("a statement")?,
+        };
+        Ok(match keyword {
+            "include" => StatementKind::Include(self.plain_text("a file's name in quotes")?),
+            "const" => StatementKind::Const(self.capital("a constant")?, self.assigned()?),
+            "unit" => StatementKind::Unit(self.small("a unit")?, self.assigned()?),
+            "calendar" => self.calendar()?,
+            "enum" => StatementKind::Enum(self.capital("an enum")?, self.list(["{", "}"], |p| p.capital("a variant"))?),
+            "fn" => {
+                let name = self.small("a function")?;
+                StatementKind::Fn(self.definition(name, Self::assigned)?)
+            }
+            "def" => StatementKind::Def(self.clause("a `def`")?),
+            "view" => StatementKind::View(self.clause("a view")?),
+            "pattern" => {
+                let name = self.capital("a pattern")?;
+                StatementKind::Pattern(self.definition(name, Self::pattern)?)
+            }
+            "load" => StatementKind::Load(Box::new(self.load()?)),
+            "never" => StatementKind::Never(self.plain_text("a message in quotes")?.text, self.when()?),
+            "initially" => StatementKind::Rule(self.rule(true)?),
+            _ => {
+                let help = did_you_mean(keyword, DECLARING.iter().copied().chain(["start", "end", "set"]));
+                let usual = || "a rule is `heads when conditions;`, and types start with a capital letter".into();
+                return mistake(span, format!("no statement begins with `{keyword}`"), help.unwrap_or_else(usual));
+            }
+        })
+    }
+
+    fn assigned(&mut self) -> Parsed<Expr> {
+        self.expect("=")?;
+        self.expression()
+    }
+
+    fn when(&mut self) -> Parsed<Body> {
+        self.expect("when")?;
+        self.body()
+    }
+
+    fn calendar(&mut self) -> Parsed<StatementKind> {
+        self.expect("tick")?;
+        let tick = self.assigned()?;
+        self.expect(",")?;
+        self.expect("start")?;
+        Ok(StatementKind::Calendar { tick, start: self.assigned()? })
+    }
+
+    fn clause(&mut self, what: &str) -> Parsed<Definition<Body>> {
+        let name = self.capital(what)?;
+        self.definition(name, Self::when)
+    }
+
+    fn definition<T>(&mut self, name: Name, body: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<Definition<T>> {
+        let parameters = self.list(["(", ")"], |parser| {
+            parser.small("a variable").map_err(|mut error| {
+                error.help =
+                    Some(format!("the head of `{}` lists variables, to which its body gives values", name.text));
+                error
+            })
+        })?;
+        Ok(Definition { name, parameters, body: body(self)? })
+    }
+
+    fn pattern(&mut self) -> Parsed<Pattern> {
+        self.before_block = true;
+        let within = self.after_word("within", Self::expression)?;
+        self.before_block = false;
+        self.expect("{")?;
+        let mut steps = vec![];
+        loop {
+            steps.push(self.step(steps.is_empty())?);
+            if !self.eat(Kind::Semicolon) && !self.is(Kind::CloseBrace) {
+                return self.expected("`,` or `;`");
+            }
+            if self.eat(Kind::CloseBrace) {
+                return Ok(Pattern { within, steps });
+            }
+        }
+    }
+
+    fn step(&mut self, opens: bool) -> Parsed<Step> {
+        let start = self.span();
+        if opens && matches!(self.text(), "then" | "unless") {
+            return mistake(start, format!("a pattern cannot begin with `{}`", self.text()), "begin with an event");
+        }
+        if self.eat_word("unless") {
+            let body = self.body()?;
+            let until = self.after_word("until", |parser| parser.small("a variable"))?;
+            return Ok(Step { kind: StepKind::Unless { until }, body, span: self.since(start) });
+        }
+        if !opens && !self.eat_word("then") {
+            return self.expected("`then`, `unless` or `}`");
+        }
+        let first = !opens && self.eat_word("first");
+        let body = self.body()?;
+        let [after, within] = self.two_options(["after", "within"])?;
+        Ok(Step { kind: StepKind::Stage { first, after, within }, body, span: self.since(start) })
+    }
+
+    /// Each word may stand once, in either order, with an expression after it.
+    fn two_options(&mut self, [one, other]: [&str; 2]) -> Parsed<[Option<Expr>; 2]> {
+        let early = self.after_word(one, Self::expression)?;
+        let second = self.after_word(other, Self::expression)?;
+        Ok([if early.is_some() { early } else { self.after_word(one, Self::expression)? }, second])
+    }
+
+    pub(super) fn rule(&mut self, initially: bool) -> Parsed<Rule> {
+        let heads = self.separated(Self::head)?;
+        Ok(Rule { initially, heads, body: self.after_word("when", Self::body)? })
+    }
+
+    fn head(&mut self) -> Parsed<Head> {
+        let start = self.span();
+        let kind = if self.eat_word("start") {
+            HeadKind::Start(self.capital("a type")?, self.arguments()?)
+        } else if self.eat_word("end") {
+            HeadKind::End(self.capital("a type")?, self.arguments()?)
+        } else if self.eat_word("set") {
+            HeadKind::Set(Box::new(self.operand()?), self.assignment()?, Box::new(self.expression()?))
+        } else if !is_capital(self.text()) {
+            return self.expected("an event, `start`, `end` or `set`");
+        } else if let (".", verb @ ("start" | "end")) = (self.text_ahead(1), self.text_ahead(2)) {
+            let name = self.text();
+            return mistake(
+                start,
+                format!("a rule cannot raise `{name}.{verb}`"),
+                format!("write `{verb} {name}(...)`"),
+            );
+        } else {
+            HeadKind::Bare(self.capital("a type")?, self.arguments()?)
+        };
+        let [lasts, after] = self.two_options(["for", "after"])?.map(|delay| delay.map(Box::new));
+        Ok(Head { kind, lasts, after, span: self.since(start) })
+    }
+
+    fn assignment(&mut self) -> Parsed<Assignment> {
+        let how = match self.ahead(0).kind {
+            Kind::Equals => Assignment::Replace,
+            Kind::PlusEquals => Assignment::Add,
+            Kind::MinusEquals => Assignment::Subtract,
+            _ => return mistake(self.span(), "expected `=`, `+=` or `-=`", "write `set p.mood = p.mood * 2`"),
+        };
+        self.bump();
+        Ok(how)
+    }
+
+    pub(super) fn query(&mut self) -> Parsed<Query> {
+        let body = self.body()?;
+        let order = self.after_word("order", |parser| {
+            parser.expect("by")?;
+            parser.separated(|parser| Ok((parser.expression()?, !parser.eat_word("asc") && parser.eat_word("desc"))))
+        })?;
+        Ok(Query { body, order: order.unwrap_or_default(), limit: self.after_word("limit", Self::expression)? })
+    }
+}
