@@ -135,9 +135,9 @@ impl Handle {
         })
     }
 
-    pub fn compact(mut self) -> Result<(), Fault> {
+    pub fn compact(mut self, mode: CompactionMode) -> Result<(), Fault> {
         if let Access::Writer(database) = &mut self.access {
-            database.compact(CompactionMode::Maximum)?;
+            database.compact(mode)?;
         }
         Ok(())
     }
