@@ -63,7 +63,7 @@ impl Bag {
     }
 
     /// The distinct rows, in order.
-    pub fn rows(&self) -> impl DoubleEndedIterator<Item = &Row> {
+    pub fn rows(&self) -> impl Iterator<Item = &Row> {
         self.buckets.iter().flat_map(|bucket| &bucket.entries).map(|(row, _)| row)
     }
 

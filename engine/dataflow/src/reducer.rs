@@ -192,7 +192,7 @@ fn median(summary: &Summary, float: bool) -> Result<Word, Status> {
     if float {
         return Ok(from_float(to_float(low).midpoint(to_float(high))));
     }
-    if summary.bag().and_then(|bag| bag.rows().next_back()).is_some_and(|row| row[0] == ESCHATON) {
+    if high == ESCHATON {
         return Err(Status::Eschaton);
     }
     Ok(from_float((i128::from(to_int(low)) + i128::from(to_int(high))) as f64 / 2.0))

@@ -16,6 +16,8 @@ use crate::Row;
 use crate::faults::Cause;
 use crate::pipeline::Runner;
 use crate::plan::{Node, NodeId, Operator, Origin};
+use crate::reducer::Reducer;
+use crate::time::Stamp;
 
 /// Builds the loop that a node is in, and every node that leaves it.
 pub(super) fn build(outer: &mut Builder, member: NodeId) {
@@ -23,8 +25,15 @@ pub(super) fn build(outer: &mut Builder, member: NodeId) {
     let nodes = &context.plan.nodes;
     let index = nodes[member].inside.expect("only a node of a loop leaves it");
     let feedback = &context.plan.loops[index].feedback;
+    let site = |variable: NodeId| nodes[variable].site.expect("a variable has a site");
     outside.iterative(|scope| {
-        let mut inner = Inner { outer, scope, collections: HashMap::new(), arrangements: HashMap::new() };
+        let mut inner = Inner {
+            outer,
+            scope,
+            site: site(feedback[0].0),
+            collections: HashMap::new(),
+            arrangements: HashMap::new(),
+        };
         let mut variables = vec![];
         for &(id, _) in feedback {
             let (variable, rows) = Variable::new(scope, Round::new(0, 1));
@@ -43,8 +52,7 @@ pub(super) fn build(outer: &mut Builder, member: NodeId) {
             }
         }
         for (variable, &(id, result)) in variables.into_iter().zip(feedback) {
-            let site = nodes[id].site.expect("a variable has a site");
-            variable.set(limit_rounds(inner.collection(result), site, context.clone()));
+            variable.set(limit_rounds(inner.collection(result), site(id), context.clone()));
         }
     });
 }
@@ -63,10 +71,37 @@ fn limit_rounds(rows: Collection<'_, Round>, site: usize, context: Rc<Context>) 
     passed.as_collection()
 }
 
+/// A `min` or `max` rereads a key's earlier rounds each time that it changes, so one that never settles would take
+/// quadratic time to reach the limit on rounds. Those rereadings count against the limit on rows.
+fn limit_rereading(rows: Collection<'_, Round>, site: usize, context: Rc<Context>) -> Collection<'_, Round> {
+    /// Rounds and changes that are too few to be worth counting.
+    const FEW: u64 = 64;
+    let (mut changes, mut reread) = (HashMap::<(Stamp, Row), u64>::new(), HashMap::<Stamp, u64>::new());
+    let mut settled = context.settled.get();
+    rows.inspect(move |((key, _), time, _)| {
+        if time.inner < FEW {
+            return;
+        }
+        if std::mem::replace(&mut settled, context.settled.get()) != settled {
+            (changes, reread) = Default::default();
+        }
+        let changes = changes.entry((time.outer, key.clone())).or_default();
+        *changes += 1;
+        let reread = reread.entry(time.outer).or_default();
+        *reread += changes.saturating_sub(FEW);
+        if *reread > context.limits.rows {
+            let message = format!("a recursive `min` or `max` is still changing after {} rounds", time.inner);
+            context.abandon(site, &message, Some("if it will settle, raise `--max-rows` and `--max-rounds`"));
+        }
+    })
+}
+
 /// Builds the nodes that are inside a loop.
 struct Inner<'inner, 'scope, 'a, 'b> {
     outer: &'b mut Builder<'scope, 'a>,
     scope: Scope<'inner, Round>,
+    /// That of the loop's first view.
+    site: usize,
     collections: HashMap<NodeId, Collection<'inner, Round>>,
     arrangements: HashMap<NodeId, Arrangement<'inner, Round>>,
 }
@@ -86,7 +121,11 @@ impl<'inner> Inner<'inner, '_, '_, '_> {
                 let demands: Vec<_> = fold.demands.iter().map(|&demand| self.collection(demand)).collect();
                 let demands = concatenate(self.scope, demands).map_in_place(|(_, value)| *value = Row::new());
                 let values = fold.values.map(|values| self.collection(values));
-                fold::in_loop(values.into_iter().fold(demands, Collection::concat), fold, context)
+                let results = fold::in_loop(values.into_iter().fold(demands, Collection::concat), fold, context);
+                match fold.reducer {
+                    Reducer::Extreme(_) => limit_rereading(results, self.site, context.clone()),
+                    _ => results,
+                }
             }
             Operator::Timer { input, rising } => timer::ahead(self.collection(*input), *rising, context.clone()),
             _ => unreachable!("it depends on no variable"),
