@@ -38,6 +38,8 @@ pub(super) struct Convention {
     first_doubt: Option<u64>,
     /// The line that is being read.
     pub line: u64,
+    /// Whether the last value went against the statement.
+    pub contradicted: bool,
 }
 
 impl Convention {
@@ -54,7 +56,8 @@ impl Convention {
     #[inline]
     pub fn admits(&mut self, way: Way) -> bool {
         self.shown[way as usize] = true;
-        !self.fixed || way == self.way
+        self.contradicted = self.fixed && way != self.way;
+        !self.contradicted
     }
 
     /// Notes a value that can be read in both ways, and says which to take.

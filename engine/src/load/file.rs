@@ -1,8 +1,9 @@
 //! Reads one file: a wave of blocks is parsed in parallel while the next is read, and the results are joined in order.
 
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+use parking_lot::Mutex;
 use rayon::prelude::*;
-use whilom_query::program::{LoadOptions, Program};
+use whilom_query::program::Program;
 
 use super::ambiguity::{self, Convention};
 use super::blocks::{Blocks, Halt};
@@ -17,6 +18,7 @@ use super::record::{Flaw, Record, Records};
 use super::rows::{Block, RowReader, Tally};
 use super::series::Rows;
 use super::table::{Table, count_line_ends};
+use super::texts::TextCache;
 
 /// Enough that threads seldom wait for the slowest block of a wave.
 const BLOCKS_PER_THREAD: usize = 8;
@@ -28,6 +30,7 @@ pub(super) struct FileRows {
     pub records: u64,
     pub bad: Tally,
     pub short: Tally,
+    pub totals: Tally,
     pub warnings: Vec<Problem>,
     /// The encoding, if it was guessed.
     pub guessed: Option<&'static Encoding>,
@@ -49,9 +52,9 @@ impl From<Problem> for Stop {
 }
 
 pub(super) fn read(program: &Program, job: &Job, block_size: usize) -> Result<FileRows, Problem> {
-    let options = LoadOptions::default();
-    let plan = Plan::new(program, &job.load, &options);
-    let read = Input::new(&job.path).and_then(|input| Reader { plan: &plan, job, input, block_size }.read());
+    let plan = Plan::new(program, &job.load);
+    let read = Input::new(&job.path)
+        .and_then(|input| Reader { plan: &plan, job, input, block_size, caches: Mutex::default() }.read());
     read.map_err(|problem| problem.in_file(&job.name()))
 }
 
@@ -60,6 +63,8 @@ struct Reader<'p> {
     job: &'p Job,
     input: Input,
     block_size: usize,
+    /// Those that no thread is using.
+    caches: Mutex<Vec<TextCache>>,
 }
 
 impl Reader<'_> {
@@ -100,7 +105,7 @@ impl Reader<'_> {
             read = self.pass(encoding, &conventions)?;
         }
         match read.bad.first {
-            Some(problem) if !self.plan.lenient => Err(or_lenient(problem).into()),
+            Some(problem) if !self.plan.options.lenient => Err(or_lenient(problem).into()),
             _ => Ok(read),
         }
     }
@@ -116,6 +121,7 @@ impl Reader<'_> {
             records: 0,
             bad: Tally::default(),
             short: Tally::default(),
+            totals: Tally::default(),
             warnings: std::mem::take(&mut layout.warnings),
             guessed: None,
             conventions: conventions.into(),
@@ -128,7 +134,7 @@ impl Reader<'_> {
                 || (!is_last).then(|| Wave::read(&mut blocks)),
                 || self.parse(&wave.blocks, &layout, conventions, read.records + 1),
             );
-            read.absorb(parsed, self.plan.lenient)?;
+            read.absorb(parsed, self.plan.options.lenient)?;
             match (wave.halt, next) {
                 (Some(halt), _) => return Err(halt.problem(read.next_line).into()),
                 (None, Some(next)) => wave = next,
@@ -147,11 +153,14 @@ impl Reader<'_> {
         let counts: Vec<u64> = blocks.par_iter().map(count).collect();
         let parse = |(at, bytes): (usize, &Vec<u8>)| {
             let (text, first_row) = (text_of(bytes)?, first_row + counts[..at].iter().sum::<u64>());
-            let reader = RowReader::new(self.plan, layout, conventions.into());
-            Ok(match layout.separator {
+            let mut texts = self.caches.lock().pop().unwrap_or_default();
+            let reader = RowReader::new(self.plan, layout, conventions.into(), &mut texts);
+            let block = match layout.separator {
                 Some(separator) => reader.read(Table::new(text, separator), first_row),
                 None => reader.read(JsonLines::new(text, self.plan), first_row),
-            })
+            };
+            self.caches.lock().push(texts);
+            Ok(block)
         };
         blocks.par_iter().enumerate().with_max_len(1).map(parse).collect()
     }
@@ -166,6 +175,7 @@ impl FileRows {
             let block = block.map_err(|line| Stop::NotUtf8(self.next_line + line))?;
             self.bad.absorb(block.bad, self.next_line);
             self.short.absorb(block.short, self.next_line);
+            self.totals.absorb(block.totals, self.next_line);
             for (all, shown) in self.conventions.iter_mut().zip(block.conventions) {
                 all.absorb(shown, self.next_line);
             }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use whilom_query::program::{Kind, Load, LoadTime, Program};
+use whilom_query::program::{Kind, Load, LoadOptions, LoadTime, Program};
 use whilom_query::source::Span;
 use whilom_query::value::TypeId;
 
@@ -77,8 +77,15 @@ fn undated(program: &Program, ty: TypeId, paths: &[&Path]) -> Result<Vec<Job>, P
         return Err(Problem::new(format!("`{}` is an event, and no `load` says when its rows occur", def.name))
             .help(format!("add `load {} from \"FILE\" at COLUMN;` to the program", def.name)));
     }
-    let fields = vec![None; def.columns.len()];
-    let load = Load { ty, path: String::new(), fields, time: LoadTime::Undated, lenient: false, span: def.span };
+    let fields = vec![vec![]; def.columns.len()];
+    let load = Load {
+        ty,
+        path: String::new(),
+        fields,
+        time: LoadTime::Undated,
+        options: LoadOptions::default(),
+        span: def.span,
+    };
     Ok(paths.iter().map(|path| Job { statement: None, ..Job::new(&load, path) }).collect())
 }
 
@@ -108,5 +115,5 @@ fn swapped(program: &Program, loads: &[&Load], paths: &[&Path]) -> Result<Vec<Jo
 }
 
 fn reads_like(a: &Load, b: &Load) -> bool {
-    (&a.fields, &a.time, a.lenient) == (&b.fields, &b.time, b.lenient)
+    (&a.fields, &a.time, &a.options) == (&b.fields, &b.time, &b.options)
 }

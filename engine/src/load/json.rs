@@ -41,7 +41,8 @@ impl Member {
     fn new(key: &str, wanted: &[Wanted]) -> Self {
         let mut member = Self::default();
         for &Wanted { cell, ref path } in wanted {
-            if let Some(likeness) = likeness(path, key) {
+            let least = if path.contains('.') { Likeness::Loose } else { Likeness::Letters };
+            if let Some(likeness) = likeness(path, key).filter(|&likeness| likeness >= least) {
                 member.cells.push((cell, likeness));
             } else if let Some((_, rest)) = path.split_once('.').filter(|(step, _)| likeness(step, key).is_some()) {
                 member.within.wanted.push(Wanted { cell, path: rest.into() });

@@ -11,6 +11,7 @@ mod cell;
 mod clock;
 mod date;
 mod encoding;
+mod fault;
 mod file;
 mod input;
 mod intervals;
@@ -26,6 +27,10 @@ mod report;
 mod rows;
 mod series;
 mod table;
+mod texts;
+
+#[cfg(test)]
+mod tests;
 
 use std::path::PathBuf;
 

@@ -8,7 +8,7 @@ use super::ambiguity::{Convention, Doubt, Way};
 const GROUP_MARKS: [char; 7] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '\u{2019}', '_'];
 
 /// A number as Rust writes it, with no thousands marks.
-pub(super) struct Plain(SmallVec<[u8; 48]>);
+pub(super) struct Plain(SmallVec<[u8; 32]>);
 
 /// How doubtful a lone mark before three digits is, as in `1.234` and `1,234`.
 #[derive(Clone, Copy)]

@@ -48,7 +48,7 @@ pub(super) struct Field<'p> {
 pub(super) struct Plan<'p> {
     pub vocabulary: &'p Vocabulary,
     pub options: &'p LoadOptions,
-    pub lenient: bool,
+
     pub clock: Option<Clock>,
     pub sources: Vec<Source<'p>>,
     /// One for each of the type's columns.
@@ -59,12 +59,12 @@ pub(super) struct Plan<'p> {
 }
 
 impl<'p> Plan<'p> {
-    pub fn new(program: &'p Program, load: &'p Load, options: &'p LoadOptions) -> Self {
-        let vocabulary = &program.vocabulary;
+    pub fn new(program: &'p Program, load: &'p Load) -> Self {
+        let (vocabulary, options) = (&program.vocabulary, &load.options);
         let mut plan = Self {
             vocabulary,
             options,
-            lenient: load.lenient,
+
             clock: vocabulary.calendar.map(Clock::new),
             sources: Vec::new(),
             fields: Vec::new(),
@@ -73,12 +73,13 @@ impl<'p> Plan<'p> {
             tests: Vec::new(),
         };
         for (column, mapping) in program.ty(load.ty).columns.iter().zip(&load.fields) {
-            let from = mapping.clone().unwrap_or_else(|| FileColumn::Named(column.name.clone()));
-            let field = plan.field([(from, reading(column.ty, vocabulary))]);
+            let own = mapping.is_empty().then(|| FileColumn::Named(column.name.clone()));
+            let from = mapping.iter().cloned().chain(own);
+            let field = plan.field(from.map(|from| (from, reading(column.ty, vocabulary))));
             plan.fields.push(Field {
                 name: Some(&column.name),
                 default: column.default,
-                mapped: mapping.is_some(),
+                mapped: !mapping.is_empty(),
                 ..field
             });
         }
@@ -100,8 +101,8 @@ impl<'p> Plan<'p> {
         Field { name: None, sources: first..self.sources.len(), default: None, mapped: true }
     }
 
-    fn time(&mut self, time: &'p TimeColumn) -> Field<'p> {
-        self.field([(time.column.clone(), Reading::Time(&time.format))])
+    fn time(&mut self, times: &'p [TimeColumn]) -> Field<'p> {
+        self.field(times.iter().map(|time| (time.column.clone(), Reading::Time(&time.format))))
     }
 
     /// The type's columns, the times and what the tests read.

@@ -33,6 +33,9 @@ pub(super) fn file(program: &Program, job: &Job, read: &FileRows, loaded: &mut L
             first.message()
         ));
     }
+    if let Tally { count: 1, first: Some(only) } = &read.totals {
+        warn(only.clone().in_file(&file).message());
+    }
     if read.records == 0 {
         warn(format!("{file} has no rows"));
     } else if read.rows.len() == 0 && read.bad.count == 0 {

@@ -6,13 +6,15 @@ use whilom_query::program::RowTest;
 use whilom_query::value::{ESCHATON, Tick, Word};
 
 use super::ambiguity::Convention;
-use super::cell::{CellReader, Fault};
+use super::cell::CellReader;
+use super::fault::Fault;
 use super::layout::{Layout, Slot};
 use super::plan::{Field, Plan};
 use super::problem::{Problem, quote};
 use super::record::{Flaw, Form, Record, Records};
 use super::report;
 use super::series::Rows;
+use super::texts::TextCache;
 
 /// Rows of one sort, and the first of them.
 #[derive(Default)]
@@ -44,6 +46,8 @@ pub(super) struct Block {
     pub bad: Tally,
     /// Rows that stop before a column that is read.
     pub short: Tally,
+    /// Rows that look like a spreadsheet's sum of the others.
+    pub totals: Tally,
     /// The line of a quote that is never closed.
     pub open_quote: Option<u64>,
     pub conventions: Vec<Convention>,
@@ -69,14 +73,9 @@ pub(super) struct RowReader<'p> {
 }
 
 impl<'p> RowReader<'p> {
-    pub fn new(plan: &'p Plan, layout: &'p Layout, conventions: Vec<Convention>) -> Self {
-        let cells = CellReader::new(plan, layout.separator, conventions);
+    pub fn new(plan: &'p Plan, layout: &'p Layout, conventions: Vec<Convention>, texts: &'p mut TextCache) -> Self {
+        let cells = CellReader::new(plan, layout.separator, conventions, texts);
         Self { plan, layout, cells, row_number: "1".into(), row: vec![0; plan.fields.len()] }
-    }
-
-    /// For trying a layout out.
-    pub fn on_trial(plan: &'p Plan, layout: &'p Layout) -> Self {
-        Self::new(plan, layout, Convention::all(plan))
     }
 
     /// Whether a record has every cell that it needs, each written as its type is. A header is not.
@@ -92,7 +91,8 @@ impl<'p> RowReader<'p> {
     /// Reads a block, of which the first record is row `first_row` of its file.
     pub fn read<'a>(mut self, mut records: impl Records<'a>, first_row: u64) -> Block {
         let mut rows = Rows::new(self.row.len());
-        let (mut bad, mut short, mut open_quote) = (Tally::default(), Tally::default(), None);
+        let (mut bad, mut short, mut totals, mut open_quote) =
+            (Tally::default(), Tally::default(), Tally::default(), None);
         let (numbers_rows, least_width) = (self.plan.numbers_rows(), self.layout.least_width());
         let (mut record, mut count) = (Record::default(), 0);
         while records.next(&mut record) {
@@ -105,6 +105,9 @@ impl<'p> RowReader<'p> {
                 Ok(None) => {}
                 Ok(Some((start, end))) => {
                     rows.push(start, end, &self.row);
+                    if self.layout.separator.is_some() && is_total(record.get(0).0) {
+                        totals.add(record.line, || Problem::new("this looks like a row of totals, and was loaded"));
+                    }
                     if record.width() < least_width {
                         short.add(record.line, || Problem::new(format!("it has no cell #{least_width}")));
                     }
@@ -114,7 +117,7 @@ impl<'p> RowReader<'p> {
             }
         }
         let conventions = self.cells.conventions;
-        Block { rows, lines: records.lines(), records: count, bad, short, open_quote, conventions }
+        Block { rows, lines: records.lines(), records: count, bad, short, totals, open_quote, conventions }
     }
 
     /// Fills `self.row`, and gives its start and any end. Nothing if a test passes it over.
@@ -200,12 +203,13 @@ impl<'p> RowReader<'p> {
             }
             Bad::Early(field, tick) => {
                 let (text, start) = (written(field).unwrap_or_default(), report::moment(plan.vocabulary, 0));
-                let problem = match plan.clock {
-                    Some(_) => Problem::new(format!("{text} is before tick 0, which is {start}"))
-                        .help("start the `calendar` earlier, or add `clip` to cut an interval to tick 0"),
-                    None => Problem::new(format!("tick {tick} is before tick 0")),
+                let (cause, remedy) = match plan.clock {
+                    Some(_) => (format!("{text} is before tick 0, which is {start}"), "start the `calendar` earlier"),
+                    None => (format!("tick {tick} is before tick 0"), "count the ticks from 0"),
                 };
-                problem.in_column(plan.label(field))
+                let option =
+                    if plan.end.is_some() { "cut such intervals with `clip`" } else { "skip such rows with `lenient`" };
+                Problem::new(cause).in_column(plan.label(field)).help(format!("{remedy}, or {option}"))
             }
         }
     }
@@ -220,7 +224,12 @@ fn cell<'r>(slot: Slot, record: &'r Record, row_number: &'r str) -> (&'r str, Fo
     }
 }
 
-/// Texts are compared without regard to case, and numbers by their value.
+#[inline]
+fn is_total(label: &str) -> bool {
+    ["total", "totals", "grand total"].iter().any(|word| word.eq_ignore_ascii_case(label))
+}
+
+/// Case does not count, nor the `.0` that a data frame puts after a whole number.
 fn passes(test: &RowTest, text: &str) -> bool {
     let text = text.trim();
     let is_equal = |value: &String| match text.is_ascii() {

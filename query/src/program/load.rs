@@ -10,12 +10,13 @@ pub struct Load {
     pub ty: TypeId,
     /// As written: relative to the source that holds the statement.
     pub path: String,
-    /// For each of the type's columns, where it is mapped to. Without a mapping it takes the column of its own name.
-    pub fields: Vec<Option<FileColumn>>,
+    /// For each of the type's columns, those of the file that it is mapped to, of which the first with a value counts.
+    /// Without any it takes the column of its own name.
+    pub fields: Vec<Vec<FileColumn>>,
     /// When its rows take effect.
     pub time: LoadTime,
-    /// Whether bad rows are skipped.
-    pub lenient: bool,
+    /// What follows its time.
+    pub options: LoadOptions,
     /// The statement.
     pub span: Span,
 }
@@ -23,7 +24,7 @@ pub struct Load {
 /// A column of a data file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FileColumn {
-    /// By name.
+    /// By name, or by a path into JSON with `.` between its keys and positions.
     Named(String),
     /// `#n`, from 1.
     Position(usize),
@@ -31,15 +32,15 @@ pub enum FileColumn {
     RowNumber,
 }
 
-/// When loaded rows take effect.
+/// When loaded rows take effect. Of the columns of one time, the first with a value counts.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LoadTime {
     /// In tick 0.
     Undated,
     /// `at`.
-    At(TimeColumn),
+    At(Vec<TimeColumn>),
     /// `during`.
-    During(TimeColumn, TimeColumn),
+    During(Vec<TimeColumn>, Vec<TimeColumn>),
 }
 
 /// A column of times, and how it is written.
@@ -60,6 +61,8 @@ pub enum TimeFormat {
     Ticks,
     /// `unix(c)`.
     Unix,
+    /// `unix_ms(c)`.
+    UnixMillis,
     /// `year(c)`.
     Year,
     /// `date(c, "%d/%m/%Y")`.
@@ -71,6 +74,8 @@ pub enum TimeFormat {
 pub struct LoadOptions {
     /// `when`: a row is read if it passes them all.
     pub tests: Vec<RowTest>,
+    /// `lenient`: bad rows are skipped.
+    pub lenient: bool,
     /// `clip`: a time before tick 0 is tick 0.
     pub clip: bool,
     /// `day_first` or `month_first`.

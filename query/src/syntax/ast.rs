@@ -1,7 +1,7 @@
 //! The tree of a program as it was written. Nothing in it is resolved or computed.
 #![allow(missing_docs, reason = "each field is the part of the syntax of that name")]
 
-use crate::program::{Assignment, FileColumn, TimeFormat};
+use crate::program::{Assignment, FileColumn, LoadOptions, TimeFormat};
 use crate::source::Span;
 use crate::value::scalar::Op;
 
@@ -150,11 +150,11 @@ pub enum StepKind {
 #[derive(Clone, Debug)]
 pub struct Load {
     pub ty: Name,
-    pub fields: Vec<(Name, FileColumn)>,
+    pub fields: Vec<(Name, Vec<FileColumn>)>,
     pub path: String,
-    /// None, the one of `at`, or the two of `during`.
-    pub times: Vec<Time>,
-    pub lenient: bool,
+    /// None, the one of `at`, or the two of `during`, each with its alternatives.
+    pub times: Vec<Vec<Time>>,
+    pub options: LoadOptions,
 }
 
 #[derive(Clone, Debug)]

@@ -4,10 +4,12 @@
 use std::cmp::Reverse;
 
 use super::{Extent, Layout, Line, Sample, by_name};
+use crate::load::ambiguity::Convention;
 use crate::load::plan::Plan;
 use crate::load::problem::Problem;
 use crate::load::rows::RowReader;
 use crate::load::table::Separator;
+use crate::load::texts::TextCache;
 
 /// How a sample looks under its separator.
 struct Fit {
@@ -24,8 +26,7 @@ pub(super) fn find(plan: &Plan, samples: &[Sample], from: Extent) -> Result<Layo
     let (sample, fit) = fits.iter().min_by_key(|(sample, fit)| fit.rank(plan, sample)).expect("there is a separator");
 
     let is_title = |(line, reads): &(&Line, &bool)| {
-        let is_comment = line.record.get(0).0.starts_with(['#', '%']);
-        !**reads && (is_comment || line.record.filled_width() == 1 && fit.width > 1)
+        !**reads && (line.is_comment() || line.record.filled_width() == 1 && fit.width > 1)
     };
     let titles = sample.lines.iter().zip(&fit.reads).take_while(is_title).count();
     // If nothing else is left, they were bad rows.
@@ -54,7 +55,8 @@ fn with_header(plan: &Plan, separator: Separator, line: &Line) -> Result<Layout,
 impl Fit {
     fn new(plan: &Plan, sample: &Sample) -> Result<Self, Problem> {
         let layout = Layout::table(plan, sample.separator, Vec::new(), Extent::default())?;
-        let mut reader = RowReader::on_trial(plan, &layout);
+        let mut texts = TextCache::default();
+        let mut reader = RowReader::new(plan, &layout, Convention::all(plan), &mut texts);
         let reads = sample.lines.iter().map(|line| reader.is_well_formed(&line.record)).collect();
         let widths = || sample.lines.iter().map(|line| line.record.width());
         let counted = widths().map(|width| (widths().filter(|&other| other == width).count(), width));

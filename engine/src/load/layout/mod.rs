@@ -53,6 +53,12 @@ struct Line<'a> {
     through: Extent,
 }
 
+impl Line<'_> {
+    fn is_comment(&self) -> bool {
+        self.record.get(0).0.starts_with(['#', '%'])
+    }
+}
+
 /// A table's first records, under some separator.
 struct Sample<'a> {
     separator: Separator,

@@ -1,0 +1,63 @@
+//! Why a cell has no value, and how that is put into words.
+
+use whilom_query::program::TimeFormat;
+
+use super::names::closest;
+use super::plan::Reading;
+use super::problem::{Problem, quote};
+
+/// Why a cell has no word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Fault {
+    /// It says that there is no value.
+    Absent,
+    Unreadable,
+    /// It reads only in the way that an option rules out.
+    Contrary,
+    NotWhole,
+    TooLarge,
+    Nested,
+}
+
+impl Fault {
+    /// What is wrong with `text`, and what may help.
+    pub fn problem(self, text: &str, reading: Reading) -> Problem {
+        let problem = |cause: &str| Problem::new(format!("{} {cause}", quote(text)));
+        match (self, reading) {
+            (Self::Nested, _) => problem("is a JSON object or list, not one value")
+                .help("reach into it with a path, such as `actor.id` or `roles[0]`"),
+            (Self::Contrary, Reading::Time(TimeFormat::Date)) => {
+                problem("goes against the load's `day_first` or `month_first`")
+            }
+            (Self::Contrary, _) => problem("goes against the load's `decimal`"),
+            (Self::TooLarge, Reading::Time(TimeFormat::Unix)) => problem("is not within the years -9999 to 9999")
+                .help("`unix` reads seconds, and `unix_ms` reads milliseconds"),
+            (Self::TooLarge, Reading::Time(_)) => problem("is too far off to be a tick"),
+            (Self::TooLarge, Reading::Float) => problem("is too large for a float"),
+            (Self::TooLarge, _) => problem("does not fit in an int").help("declare the field as `text` or `float`"),
+            (Self::NotWhole, Reading::Int) => problem("is not a whole number").help("declare the field as `float`"),
+            (Self::NotWhole, _) => problem("is not a whole number"),
+            (_, Reading::Int) => problem("is not an int"),
+            (_, Reading::Float | Reading::Text) => problem("is not a number"),
+            (_, Reading::Bool) => problem("is not a bool").help("write true or false, yes or no, or 1 or 0"),
+            (_, Reading::Variant(of)) => problem(&format!("is not a variant of `{}`", of.name)).help(
+                match closest(text, of.variants.iter().map(String::as_str)) {
+                    Some(close) => format!("did you mean `{close}`?"),
+                    None => format!("its variants are {}", of.variants.join(", ")),
+                },
+            ),
+            (_, Reading::Time(TimeFormat::Date)) if text.parse::<f64>().is_ok() => problem("is a number, not a date")
+                .help("say what it counts, with `year(column)`, `unix(column)` or `ticks(column)`"),
+            (_, Reading::Time(TimeFormat::Date)) => problem("is not a date")
+                .help("write it as 1950-06-01, or give its pattern, as in `date(column, \"%d/%m/%y\")`"),
+            (_, Reading::Time(TimeFormat::Pattern(pattern))) => {
+                problem(&format!("is not a date of the form {pattern:?}"))
+            }
+            (_, Reading::Time(TimeFormat::Ticks)) => {
+                problem("is not a number of ticks").help("a column of dates needs a `calendar`")
+            }
+            (_, Reading::Time(TimeFormat::Year)) => problem("is not a year"),
+            (_, Reading::Time(_)) => problem("is not a unix time"),
+        }
+    }
+}
