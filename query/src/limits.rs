@@ -18,6 +18,12 @@ pub const MAX_BODY_DEPTH: usize = 64;
 /// pattern's stages.
 pub const MAX_CONDITIONS: usize = 512;
 
+/// Parts of a stage that come in any order. Each subset of them is a state of the pattern's automaton.
+pub const MAX_STAGE_PARTS: usize = 6;
+
+/// Events in one match, each repetition and part of a stage counted.
+pub const MAX_STORY_EVENTS: usize = 512;
+
 /// Named variables in scope at one place.
 pub const MAX_VARIABLES: usize = 1024;
 

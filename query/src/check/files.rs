@@ -12,7 +12,8 @@ use crate::syntax::ast::{Name, Statement, StatementKind};
 use crate::syntax::parse;
 
 /// The standard library.
-const STANDARD: &[(&str, &str)] = &[("std/kinship", include_str!("../../std/kinship.wh"))];
+const STANDARD: &[(&str, &str)] =
+    &[("std/kinship", include_str!("../../std/kinship.wh")), ("std/intervals", include_str!("../../std/intervals.wh"))];
 
 /// The text of a file of the standard library, such as `std/kinship`.
 pub fn standard(name: &str) -> Option<&'static str> {

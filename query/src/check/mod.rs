@@ -14,6 +14,7 @@ mod patterns;
 mod questions;
 mod rules;
 mod schedule;
+mod tellings;
 mod types;
 mod views;
 

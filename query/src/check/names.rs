@@ -115,7 +115,11 @@ impl Checker {
             StatementKind::Broken(names) => {
                 self.program.names.broken.extend(names.iter().map(|name| name.text.clone()))
             }
-            StatementKind::Include(_) | StatementKind::Load(_) | StatementKind::Never(..) | StatementKind::Rule(_) => {}
+            StatementKind::Include(_)
+            | StatementKind::Tell(_)
+            | StatementKind::Load(_)
+            | StatementKind::Never(..)
+            | StatementKind::Rule(_) => {}
         }
         Ok(())
     }
@@ -197,18 +201,9 @@ impl Checker {
         let index = self.program.patterns.len();
         let ty = self.declare_derived(pattern, Kind::Pattern(index), span)?;
         let partial = self.add_type(format!("{}.partial", pattern.name.text), Kind::Partial(index), span);
-        self.add_faults(ty, &[ty, partial]);
-        let (vars, outputs, stages, guards) = Default::default();
-        self.program.patterns.push(crate::program::Pattern {
-            ty,
-            partial,
-            vars,
-            outputs,
-            stages,
-            guards,
-            within: None,
-            span,
-        });
+        let record = self.add_type(format!("{}.witness", pattern.name.text), Kind::Pattern(index), span);
+        self.add_faults(ty, &[ty, partial, record]);
+        self.program.patterns.push(crate::program::Pattern::empty(ty, span));
         narrow_enough(pattern, MAX_COLUMNS - 1)
     }
 

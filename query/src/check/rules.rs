@@ -27,6 +27,8 @@ impl Checker {
                 let load = self.lower(Mode::Constant, statement, |lower| lower.load(load, span));
                 self.program.loads.extend(load);
             }
+            StatementKind::Tell(tell) => self.tell(statement, tell),
+            StatementKind::Pattern(pattern) => self.presentation(statement, pattern),
             StatementKind::Type(declaration) => self.rate(declaration, statement),
             // These are checked where they are used, but a name that is nowhere declared is wrong even if they are not.
             StatementKind::Def(_) | StatementKind::Fn(_) => {

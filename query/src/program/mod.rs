@@ -7,6 +7,7 @@ mod load;
 mod pattern;
 mod rule;
 mod types;
+mod witness;
 
 pub use body::*;
 pub use expr::*;
@@ -14,6 +15,7 @@ pub use load::*;
 pub use pattern::*;
 pub use rule::*;
 pub use types::*;
+pub use witness::*;
 
 use crate::diagnostic::Diagnostic;
 use crate::source::{Sources, Span};
@@ -36,6 +38,8 @@ pub struct Program {
     pub invariants: Vec<Invariant>,
     /// The patterns, in the program's order.
     pub patterns: Vec<Pattern>,
+    /// The `tell` statements, in the program's order.
+    pub tellings: Vec<Telling>,
     /// Every view and pattern, each after the views and patterns that it reads.
     pub derivations: Vec<Derivation>,
     /// The `load` statements.

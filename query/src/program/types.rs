@@ -51,7 +51,7 @@ pub enum Kind {
     },
     /// `view`, with its clauses. Their outputs have the columns' base types.
     View(Vec<Clause>),
-    /// The event of a pattern, with its index among the program's patterns.
+    /// The event of a pattern, or its `.witness`, with its index among the program's patterns.
     Pattern(usize),
     /// `P.partial`: `stage`, then the pattern's columns made optional.
     Partial(usize),

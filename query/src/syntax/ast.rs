@@ -58,7 +58,8 @@ pub enum StatementKind {
     Follower(Box<Follower>),
     Def(Definition<Body>),
     View(Definition<Body>),
-    Pattern(Definition<Pattern>),
+    Pattern(Box<Definition<Pattern>>),
+    Tell(Box<Tell>),
     Load(Box<Load>),
     Never(String, Body),
     /// Also a fact.
@@ -127,24 +128,49 @@ pub struct Follower {
     pub end: (Op, Expr),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Pattern {
     pub within: Option<Expr>,
+    pub once: Vec<Name>,
+    pub while_alive: bool,
     pub steps: Vec<Step>,
+    pub score: Option<Expr>,
+    /// Its own `tell`.
+    pub headline: Option<Expr>,
 }
 
-/// A line of a pattern.
+/// A stage or `unless`.
 #[derive(Clone, Debug)]
 pub struct Step {
     pub kind: StepKind,
-    pub body: Body,
+    /// Without its `tell`.
     pub span: Span,
 }
 
 #[derive(Clone, Debug)]
 pub enum StepKind {
-    Stage { first: bool, after: Option<Expr>, within: Option<Expr> },
-    Unless { until: Option<Name> },
+    Stage(Box<Stage>),
+    Unless { body: Body, until: Option<Name> },
+}
+
+#[derive(Clone, Debug)]
+pub struct Stage {
+    pub first: bool,
+    pub times: Option<Expr>,
+    /// Several are joined by `and`.
+    pub parts: Vec<Body>,
+    pub after: Option<Expr>,
+    pub within: Option<Expr>,
+    pub tell: Option<Expr>,
+}
+
+/// `tell Event(a, b) "sentence" when body`.
+#[derive(Clone, Debug)]
+pub struct Tell {
+    pub event: Atom,
+    pub event_span: Span,
+    pub sentence: Expr,
+    pub body: Body,
 }
 
 #[derive(Clone, Debug)]

@@ -87,7 +87,7 @@ impl Parser<'_> {
         is_capital(self.text()) && self.ahead(1 + 2 * suffixes).kind == Kind::OpenParen
     }
 
-    fn atom(&mut self) -> Parsed<Atom> {
+    pub(super) fn atom(&mut self) -> Parsed<Atom> {
         let name = self.capital("a type")?;
         self.mentions.push(Mention::Type(name.clone()));
         let mut suffixes = vec![];

@@ -108,6 +108,7 @@ impl Parser<'_> {
             || OPTIONS.contains(&word)
             || is_next_statement
             || word == "and"
+            || self.is_pattern_word()
         {
             return Ok(ExprKind::Number(digits));
         }

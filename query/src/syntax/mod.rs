@@ -7,6 +7,7 @@ mod expression;
 mod line;
 mod load;
 mod parser;
+mod pattern;
 mod statement;
 mod text;
 pub mod token;

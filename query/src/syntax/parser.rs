@@ -99,7 +99,7 @@ impl<'s> Parser<'s> {
         let declared = match keyword {
             "enum" => usize::MAX,
             "transient" => 2,
-            "load" | "never" | "initially" => 0,
+            "load" | "never" | "initially" | "tell" => 0,
             _ => usize::from(!is_capital(keyword) && !RESERVED.contains(&keyword)),
         };
         let calendar = (keyword == "calendar").then(|| self.name_of(self.tokens[first]));

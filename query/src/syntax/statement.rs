@@ -1,4 +1,4 @@
-//! Statements: definitions, rules, patterns and queries.
+//! Statements: definitions, rules and queries.
 
 use super::ast::*;
 use super::parser::{Parsed, Parser, mistake};
@@ -30,8 +30,9 @@ impl Parser<'_> {
             "view" => StatementKind::View(self.clause("a view")?),
             "pattern" => {
                 let name = self.capital("a pattern")?;
-                StatementKind::Pattern(self.definition(name, Self::pattern)?)
+                StatementKind::Pattern(Box::new(self.definition(name, Self::pattern)?))
             }
+            "tell" => StatementKind::Tell(Box::new(self.tell()?)),
             "load" => StatementKind::Load(Box::new(self.load()?)),
             "never" => StatementKind::Never(self.plain_text("a message in quotes")?.text, self.when()?),
             "initially" => StatementKind::Rule(self.rule(true)?),
@@ -77,44 +78,8 @@ impl Parser<'_> {
         Ok(Definition { name, parameters, body: body(self)? })
     }
 
-    fn pattern(&mut self) -> Parsed<Pattern> {
-        self.before_block = true;
-        let within = self.after_word("within", Self::expression)?;
-        self.before_block = false;
-        self.expect("{")?;
-        let mut steps = vec![];
-        loop {
-            steps.push(self.step(steps.is_empty())?);
-            if !self.eat(Kind::Semicolon) && !self.is(Kind::CloseBrace) {
-                return self.expected("`,` or `;`");
-            }
-            if self.eat(Kind::CloseBrace) {
-                return Ok(Pattern { within, steps });
-            }
-        }
-    }
-
-    fn step(&mut self, opens: bool) -> Parsed<Step> {
-        let start = self.span();
-        if opens && matches!(self.text(), "then" | "unless") {
-            return mistake(start, format!("a pattern cannot begin with `{}`", self.text()), "begin with an event");
-        }
-        if self.eat_word("unless") {
-            let body = self.body()?;
-            let until = self.after_word("until", |parser| parser.small("a variable"))?;
-            return Ok(Step { kind: StepKind::Unless { until }, body, span: self.since(start) });
-        }
-        if !opens && !self.eat_word("then") {
-            return self.expected("`then`, `unless` or `}`");
-        }
-        let first = !opens && self.eat_word("first");
-        let body = self.body()?;
-        let [after, within] = self.two_options(["after", "within"])?;
-        Ok(Step { kind: StepKind::Stage { first, after, within }, body, span: self.since(start) })
-    }
-
     /// Each word may stand once, in either order, with an expression after it.
-    fn two_options(&mut self, [one, other]: [&str; 2]) -> Parsed<[Option<Expr>; 2]> {
+    pub(super) fn two_options(&mut self, [one, other]: [&str; 2]) -> Parsed<[Option<Expr>; 2]> {
         let early = self.after_word(one, Self::expression)?;
         let second = self.after_word(other, Self::expression)?;
         Ok([if early.is_some() { early } else { self.after_word(one, Self::expression)? }, second])

@@ -29,6 +29,7 @@ pub const DECLARING: &[&str] = &[
     "pattern",
     "load",
     "never",
+    "tell",
     "initially",
 ];
 

@@ -34,7 +34,7 @@ impl<'p> Lower<'p> {
     }
 
     /// Lowers a pattern's stage, whose first atom's `at` names the tick.
-    pub fn stage(&mut self, body: &[ast::Cond]) {
+    pub(super) fn stage(&mut self, body: &[ast::Cond]) {
         let Some((cond, rest)) = body.split_first() else { return };
         self.recovering(cond, |this| {
             let not_event = || {
@@ -52,6 +52,10 @@ impl<'p> Lower<'p> {
             this.match_rows(subject, atom, Matching::leading(), true, cond.span)
         });
         self.conditions(rest);
+    }
+
+    pub(super) fn is_event(&self, atom: &ast::Atom) -> Checked<bool> {
+        Ok(self.subject(atom)?.change.is_some())
     }
 
     fn subject(&self, atom: &ast::Atom) -> Checked<Subject<'p>> {

@@ -30,11 +30,17 @@ fn entry<'b>(branch: &'b Inner, name: &str) -> Option<&'b Entry> {
 }
 
 impl Lower<'_> {
-    pub(super) fn alternatives(&mut self, bodies: &[ast::Body], first: bool, span: Span) -> Checked<()> {
+    pub(super) fn alternatives(
+        &mut self,
+        bodies: &[ast::Body],
+        first: bool,
+        span: Span,
+        lower: fn(&mut Self, &[ast::Cond]),
+    ) -> Checked<()> {
         self.at_most(bodies.len(), "branches in one chain")?;
         let mut branches = self.each(bodies, |this, body| {
             let ((), branch) = this.inner(|this| {
-                this.conditions(body);
+                lower(this, body);
                 Ok(())
             })?;
             Ok(branch)

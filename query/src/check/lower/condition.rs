@@ -60,7 +60,7 @@ impl Lower<'_> {
             CondKind::Atom(atom) => return self.atom(atom, span),
             CondKind::Bind(name, value) => return self.bind(name, value, span),
             CondKind::In(left, domain) => return self.membership(left, domain, span),
-            CondKind::Any { branches, first } => return self.alternatives(branches, *first, span),
+            CondKind::Any { branches, first } => return self.alternatives(branches, *first, span, Self::conditions),
             CondKind::Choice(name, args, body) => return self.choice(name, args, body, span),
             CondKind::Test(test) => Cond::Test(self.typed(test, Base::Bool, "a condition")?),
             CondKind::Not(body) => Cond::Not(self.local_body(body)?),

@@ -14,6 +14,8 @@ mod lazy;
 mod reading;
 mod rename;
 mod scope;
+mod stages;
+mod telling;
 mod time;
 
 pub(super) use convert::{constant, unify};
