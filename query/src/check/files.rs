@@ -67,6 +67,9 @@ impl Reader<'_> {
         for statement in file.statements {
             match &statement.kind {
                 StatementKind::Include(path) => self.include(&source.name, path, statement.span, depth + 1),
+                StatementKind::Broken(_) if source.text[statement.span.range()].starts_with("include") => {
+                    self.gathered.complete = false;
+                }
                 _ => self.gathered.statements.push(statement),
             }
         }

@@ -210,7 +210,7 @@ impl Checker {
     /// A view or pattern, whose columns have no types yet.
     fn declare_derived<T>(&mut self, head: &Definition<T>, kind: Kind, span: Span) -> Result<TypeId, Box<Diagnostic>> {
         let id = self.declare_type(&head.name, kind, span)?;
-        let untyped = |name: &Name| plain_column(&name.text, Ty::of(Base::Nothing).or_none());
+        let untyped = |name: &Name| plain_column(&name.text, Ty::of(Base::Nothing));
         self.program.types[id.index()].columns = head.parameters.iter().map(untyped).collect();
         Ok(id)
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::compile_as;
+use crate::{compile_as, sound};
 
 /// Each case's path and text, in order.
 pub fn all() -> Vec<(String, String)> {
@@ -24,7 +24,8 @@ fn refusal(path: &str, text: &str) -> Option<String> {
     let sets = marked(text, "//! set ").filter_map(|set| set.split_once('='));
     let sets: Vec<_> = sets.map(|(name, value)| (name.to_string(), value.to_string())).collect();
     let errors = match compile_as(path, text, &sets) {
-        Ok(program) => marked(text, "//? ").find_map(|query| program.query(query).err())?,
+        Ok(program) => marked(text, "//? ")
+            .find_map(|query| program.query(query).inspect(|query| sound::query(&program, query)).err())?,
         Err(errors) => errors,
     };
     Some(errors.to_string().replace(path, ""))
@@ -41,4 +42,14 @@ fn cases_are_refused_only_in_the_expected_words() {
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n\n"));
+}
+
+#[test]
+fn the_examples_of_the_reference_are_accepted() {
+    let fences = include_str!("../../../docs/language.md").split("```whilom\n").skip(1);
+    let examples: Vec<&str> = fences.filter_map(|rest| rest.split("```").next()).collect();
+    assert!(examples.len() > 10);
+    for example in examples {
+        assert_eq!(refusal("example.wh", example), None);
+    }
 }

@@ -1,6 +1,7 @@
 //! Which types stand for which, and operators with their operands made alike.
 
 use super::{Checked, Lower, Refusal, refusal};
+use crate::limits::MAX_SOURCE_BYTES;
 use crate::program::{Demand, Expr, Node};
 use crate::source::Span;
 use crate::value::scalar::{self, Op};
@@ -48,7 +49,14 @@ impl Lower<'_> {
     pub(super) fn fold(&self, op: Op, operands: &[Expr]) -> Option<Result<Word, scalar::Fault>> {
         let words: Vec<Word> = operands.iter().map(as_constant).collect::<Option<_>>()?;
         let types: Vec<Ty> = operands.iter().map(|operand| operand.ty).collect();
-        Some(scalar::apply(op, &words, &types, &self.program.vocabulary))
+        let vocabulary = &self.program.vocabulary;
+        let texts = words.iter().zip(&types).filter(|&(&word, ty)| ty.is_interned() && word != NONE);
+        let bytes = self.folded_bytes.get() + texts.map(|(&word, _)| vocabulary.texts.get(word).len()).sum::<usize>();
+        // A short statement can name a long text many times.
+        (bytes <= MAX_SOURCE_BYTES).then(|| {
+            self.folded_bytes.set(bytes);
+            scalar::apply(op, &words, &types, vocabulary)
+        })
     }
 
     /// Gives an expression a base type with which its own unifies, and which is not an int for a float.

@@ -21,6 +21,8 @@ mod time;
 pub(super) use convert::{constant, unify};
 pub(super) use time::{Exact, builtin_unit, spellings};
 
+use std::cell::Cell;
+
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::limits::{MAX_CONDITIONS, MAX_DEPTH, MAX_ERRORS, MAX_STATEMENT_SIZE};
 use crate::program::{Body, Cond, Expr, Node, Program, Var, VarId};
@@ -99,7 +101,11 @@ pub(super) struct Lower<'p> {
     depth: usize,
     body_depth: usize,
     size: usize,
+    /// The bytes of text that folding constants has read.
+    folded_bytes: Cell<usize>,
     diagnostics: Vec<Diagnostic>,
+    /// How many errors have been met, each repeat included.
+    errors: usize,
     failed: bool,
 }
 
@@ -123,11 +129,13 @@ impl<'p> Lower<'p> {
             depth: 0,
             body_depth: 0,
             size: 0,
+            folded_bytes: Cell::new(0),
+            errors: 0,
             diagnostics: vec![],
             failed: false,
         };
         let value = this.attempt(lower).filter(|_| !this.failed);
-        Outcome { value, diagnostics: this.diagnostics, size: this.size }
+        Outcome { value, diagnostics: this.diagnostics, size: this.size + this.folded_bytes.get() / 16 }
     }
 
     /// Runs a step after whose failure the others can still be checked.
@@ -152,7 +160,8 @@ impl<'p> Lower<'p> {
     }
 
     pub fn report(&mut self, diagnostic: Diagnostic) {
-        self.failed |= diagnostic.severity == Severity::Error;
+        self.errors += usize::from(diagnostic.severity == Severity::Error);
+        self.failed |= self.errors > 0;
         let diagnostic = diagnostic.in_statement(self.statement);
         if self.diagnostics.len() < MAX_ERRORS && !self.diagnostics.contains(&diagnostic) {
             self.diagnostics.push(diagnostic);
@@ -163,9 +172,9 @@ impl<'p> Lower<'p> {
         self.failed
     }
 
-    /// Counts toward the statement's size. Once that is too great, everything else fails at once.
+    /// Counts toward the statement's size. Once that or the number of errors is too great, everything else fails at once.
     fn charge(&mut self, size: usize) -> Checked<()> {
-        if self.size > MAX_STATEMENT_SIZE {
+        if self.size > MAX_STATEMENT_SIZE || self.errors >= MAX_ERRORS {
             return Err(REPORTED);
         }
         self.size += size;
