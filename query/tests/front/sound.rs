@@ -31,8 +31,8 @@ pub fn program(program: &Program) {
     for pattern in &program.patterns {
         let mut scope = scope(&pattern.vars);
         for (at, stage) in pattern.stages.iter().enumerate() {
-            assert!(matches!(stage.body[0], Cond::Atom(Atom { read: Read::Event(_), .. })));
-            scope.body(&stage.body);
+            assert!(stage.parts.iter().all(begins_with_event));
+            scope.bound = stage.parts.iter().flat_map(|part| scope.inner(part).bound).collect();
             pattern.guards.iter().filter(|guard| guard.from == at).for_each(|guard| scope.clone().body(&guard.body));
         }
         scope.row(&pattern.outputs, &program.ty(pattern.ty).columns);
@@ -44,6 +44,13 @@ pub fn query(program: &Program, query: &Query) {
     let mut scope = Scope { program, vars: &query.clause.vars, bound: HashSet::new() };
     scope.clause(&query.clause);
     query.order.iter().for_each(|&(key, _)| _ = scope.read(key));
+}
+
+fn begins_with_event(body: &Body) -> bool {
+    match &body[0] {
+        Cond::Any { branches, .. } => branches.iter().all(begins_with_event),
+        first => matches!(first, Cond::Atom(Atom { read: Read::Event(_), .. })),
+    }
 }
 
 fn schedule(program: &Program) {
