@@ -35,6 +35,7 @@ pub(super) struct FileRows {
     /// The encoding, if it was guessed.
     pub guessed: Option<&'static Encoding>,
     conventions: Vec<Convention>,
+    filled: Vec<bool>,
     next_line: u64,
 }
 
@@ -125,6 +126,7 @@ impl Reader<'_> {
             warnings: std::mem::take(&mut layout.warnings),
             guessed: None,
             conventions: conventions.into(),
+            filled: vec![false; conventions.len()],
             next_line: 1 + layout.skipped.lines,
         };
         let mut wave = Wave::read(&mut blocks);
@@ -138,9 +140,13 @@ impl Reader<'_> {
             match (wave.halt, next) {
                 (Some(halt), _) => return Err(halt.problem(read.next_line).into()),
                 (None, Some(next)) => wave = next,
-                (None, None) => return Ok(read),
+                (None, None) => break,
             }
         }
+        if layout.separator.is_none() && read.rows.len() > 0 {
+            read.warn_of_unseen_keys(self.plan);
+        }
+        Ok(read)
     }
 
     /// Each block's rows, or the line in it that is not UTF-8.
@@ -169,6 +175,15 @@ impl Reader<'_> {
 type Parsed = Result<Block, u64>;
 
 impl FileRows {
+    /// JSON has no header, so a misspelt key would give every row its default in silence.
+    fn warn_of_unseen_keys(&mut self, plan: &Plan) {
+        for field in plan.fields.iter().chain(&plan.end).filter(|field| field.mapped) {
+            if !self.filled[field.sources.clone()].contains(&true) {
+                self.warnings.push(Problem::new(format!("no row has a value for {}", plan.label(field))));
+            }
+        }
+    }
+
     fn absorb(&mut self, wave: Vec<Parsed>, lenient: bool) -> Result<(), Stop> {
         let mut rows = Vec::new();
         for block in wave {
@@ -187,6 +202,7 @@ impl FileRows {
             if let Some(line) = block.open_quote {
                 return Err(Flaw::OpenQuote.problem().on_line(self.next_line + line).into());
             }
+            self.filled.iter_mut().zip(block.filled).for_each(|(all, filled)| *all |= filled);
             self.next_line += block.lines;
             self.records += block.records;
             rows.push(block.rows);

@@ -108,6 +108,10 @@ impl<'a> Record<'a> {
         self.cells.iter().rposition(|&(_, form)| form != Form::Missing).map_or(0, |last| last + 1)
     }
 
+    pub fn has_int(&self) -> bool {
+        self.texts().any(|text| text.parse::<i64>().is_ok())
+    }
+
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         (0..self.width()).map(|at| self.get(at).0)
     }

@@ -11,7 +11,9 @@ use super::rows::Tally;
 
 pub(super) fn file(program: &Program, job: &Job, read: &FileRows, loaded: &mut Loaded) {
     let (ty, file) = (&program.ty(job.load.ty).name, job.name());
-    let mut note = format!("{ty}: read {} from {file}", count(read.rows.len() as u64, "row"));
+    let kept = read.rows.len() as u64;
+    let share = if kept < read.records { format!("{kept} of ") } else { String::new() };
+    let mut note = format!("{ty}: read {share}{} from {file}", count(read.records, "row"));
     if let Some(encoding) = read.guessed {
         note += &format!(" (as {})", encoding.name());
     }
@@ -47,7 +49,7 @@ pub(super) fn intervals(def: &TypeDef, omitted: &Omitted, loaded: &mut Loaded) {
     let name = &def.name;
     if omitted.empty > 0 {
         let empty = count(omitted.empty as u64, "empty interval");
-        loaded.warnings.push(format!("{name}: left out {empty}, whose end is not after its start"));
+        loaded.warnings.push(format!("{name}: left out {empty}, with an end that is not after the start"));
     }
     if omitted.overruled > 0 {
         let merged = count(omitted.overruled as u64, "interval");

@@ -51,6 +51,8 @@ pub(super) struct Block {
     /// The line of a quote that is never closed.
     pub open_quote: Option<u64>,
     pub conventions: Vec<Convention>,
+    /// For each source, whether it ever gave a value.
+    pub filled: Vec<bool>,
 }
 
 /// Why a record is a bad row. It is put into words only for the first.
@@ -70,16 +72,28 @@ pub(super) struct RowReader<'p> {
     /// The text of `#row`.
     row_number: String,
     row: Vec<Word>,
+    filled: Vec<bool>,
 }
 
 impl<'p> RowReader<'p> {
     pub fn new(plan: &'p Plan, layout: &'p Layout, conventions: Vec<Convention>, texts: &'p mut TextCache) -> Self {
         let cells = CellReader::new(plan, layout.separator, conventions, texts);
-        Self { plan, layout, cells, row_number: "1".into(), row: vec![0; plan.fields.len()] }
+        Self {
+            plan,
+            layout,
+            cells,
+            row_number: "1".into(),
+            row: vec![0; plan.fields.len()],
+            filled: vec![false; plan.sources.len()],
+        }
     }
 
     /// Whether a record has every cell that it needs, each written as its type is. A header is not.
     pub fn is_well_formed(&mut self, record: &Record) -> bool {
+        // A row of another kind may hold anything, but unlike a header it nearly always holds a number.
+        if !self.is_wanted(record) && record.has_int() {
+            return true;
+        }
         let plan = self.plan;
         let needed = plan.fields.iter().chain(&plan.start).filter(|field| field.default.is_none());
         let is_within = |source: usize| !matches!(self.layout.slots[source], Slot::Cell(at) if at >= record.width());
@@ -116,8 +130,8 @@ impl<'p> RowReader<'p> {
                 Err(why) => bad.add(record.line, || self.problem(why, &record)),
             }
         }
-        let conventions = self.cells.conventions;
-        Block { rows, lines: records.lines(), records: count, bad, short, totals, open_quote, conventions }
+        let (conventions, filled) = (self.cells.conventions, self.filled);
+        Block { rows, lines: records.lines(), records: count, bad, short, totals, open_quote, conventions, filled }
     }
 
     /// Fills `self.row`, and gives its start and any end. Nothing if a test passes it over.
@@ -130,7 +144,7 @@ impl<'p> RowReader<'p> {
         if !header.is_empty() && record.width() > header.len() && record.filled_width() > header.len() {
             return Err(Bad::TooWide);
         }
-        if !plan.tests.iter().all(|(field, test)| passes(test, self.text(field.sources.start, record).0)) {
+        if !self.is_wanted(record) {
             return Ok(None);
         }
         for (at, field) in plan.fields.iter().enumerate() {
@@ -148,6 +162,11 @@ impl<'p> RowReader<'p> {
     }
 
     #[inline]
+    fn is_wanted(&self, record: &Record) -> bool {
+        self.plan.tests.iter().all(|(field, test)| passes(test, self.text(field.sources.start, record).0))
+    }
+
+    #[inline]
     fn tick(&mut self, field: &'p Field, record: &Record) -> Result<Option<Tick>, Bad<'p>> {
         match self.value(field, record)? {
             Some(..0) if self.plan.options.clip => Ok(Some(0)),
@@ -162,7 +181,10 @@ impl<'p> RowReader<'p> {
         for source in field.sources.clone() {
             let (text, form) = cell(self.layout.slots[source], record, &self.row_number);
             match self.cells.read(source, text, form, record.line) {
-                Ok(word) => return Ok(Some(word)),
+                Ok(word) => {
+                    self.filled[source] = true;
+                    return Ok(Some(word));
+                }
                 Err(Fault::Absent) => {}
                 Err(fault) => return Err(Bad::Cell(source, fault)),
             }

@@ -45,7 +45,7 @@ pub(super) fn find(plan: &Plan, samples: &[Sample], from: Extent) -> Result<Layo
 
 fn with_header(plan: &Plan, separator: Separator, line: &Line) -> Result<Layout, Problem> {
     let mut layout = Layout::table(plan, separator, line.record.texts().map(String::from).collect(), line.through)?;
-    if line.record.texts().any(|text| text.parse::<i64>().is_ok()) {
+    if line.record.has_int() {
         let doubt = Problem::new("this does not read as a row, so it was taken for the header");
         layout.warnings.push(doubt.on_line(line.record.line + 1));
     }
@@ -76,7 +76,7 @@ impl Fit {
             _ => 3,
         };
         let rows = self.reads.iter().filter(|&&reads| reads).count();
-        let mostly_reads = 2 * rows >= self.reads.len();
+        let mostly_reads = 2 * rows >= self.reads.len() && (self.width > 1 || plan.widest_position() <= 1);
         // A comma is the likeliest of them to be part of a cell.
         let is_comma = sample.separator == Separator::Byte(b',');
         (!mostly_reads, preference, Reverse(rows), Reverse(self.regular), Reverse(self.width), is_comma)

@@ -114,3 +114,9 @@ fn the_separator_can_be_named() {
     let program = r#"table T(a: text, b: text); load T(a: #1, b: #2) from "f.csv" separator ":";"#;
     assert_eq!(rows(program, "x,y:z\n"), ["Start T 0: x,y|z"]);
 }
+
+#[test]
+fn bad_rows_do_not_turn_a_table_into_a_list() {
+    let program = r#"table T(a: text, b: int?); load T(a: #1, b: #2) from "f.csv" lenient;"#;
+    assert_eq!(rows(program, "w,1\nx,?\ny,?\nz,?\n"), ["Start T 0: w|1"]);
+}

@@ -107,3 +107,16 @@ fn options_that_make_no_sense_are_refused_by_the_checker() {
         assert!(errors.contains(cause), "{errors}");
     }
 }
+
+#[test]
+fn a_key_that_no_line_has_is_warned_of() {
+    let outcome =
+        json(r#"relation R(a: int); load R from "f.JSONL" during (s, ned);"#, &[r#"{"a": 1, "s": 1, "end": 2}"#]);
+    assert_eq!(outcome.unwrap().warnings, ["R: f.JSONL: no row has a value for `ned`"]);
+}
+
+#[test]
+fn a_first_row_of_another_kind_is_not_a_header() {
+    let program = r#"event E(n: int, a: int); load E(n: #row, a: #3) from "f.csv" at #1 when #2 == "e";"#;
+    assert_eq!(rows(program, "1,note,hello\n2,e,7,more\n"), ["Occur E 2: 2|7"]);
+}

@@ -11,7 +11,7 @@ fn a_bad_row_is_an_error_or_is_counted() {
     assert_eq!(outcome.rows, ["Occur E 1: 1", "Occur E 4: 4"]);
     let warning = "E: skipped 2 bad rows of f.csv; the first is line 4, column `a`: \"plenty\" is not an int";
     assert_eq!(outcome.warnings, [warning]);
-    assert_eq!(outcome.notes, ["E: read 2 rows from f.csv, tick 1 to tick 4"]);
+    assert_eq!(outcome.notes, ["E: read 2 of 4 rows from f.csv, tick 1 to tick 4"]);
 }
 
 #[test]
