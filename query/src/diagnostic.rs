@@ -4,6 +4,9 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
 use crate::source::{Sources, Span};
 
+/// The most bytes of a statement that are quoted. Laying out a quotation takes more than linear time.
+const MAX_QUOTED: usize = 2_000;
+
 /// Whether a diagnostic stops the program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
@@ -62,10 +65,14 @@ impl Diagnostic {
     /// The report as rustc would lay it out.
     pub fn render(&self, sources: &Sources, colour: bool) -> String {
         let snippet = |span: Span| Snippet::source(&*sources.of(span).text).path(&*sources.of(span).name);
-        let mut main = snippet(self.span).annotation(AnnotationKind::Primary.span(self.span.range()));
+        let shown = |span: Span| {
+            let kept = sources.text(span).floor_char_boundary(MAX_QUOTED);
+            span.start as usize..span.start as usize + kept
+        };
+        let mut main = snippet(self.span).annotation(AnnotationKind::Primary.span(shown(self.span)));
         let mut elsewhere = None;
         if let Some(statement) = self.statement {
-            let quote = AnnotationKind::Visible.span(statement.range());
+            let quote = AnnotationKind::Visible.span(shown(statement));
             if statement.file == self.span.file {
                 main = main.annotation(quote);
             } else {

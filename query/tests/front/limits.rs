@@ -79,3 +79,10 @@ fn errors_stop_at_a_hundred() {
     assert_eq!(refused(&"Nope(1);\n".repeat(5_000)).diagnostics.len(), MAX_ERRORS);
     assert_eq!(refused(&"const = ;\n".repeat(5_000)).diagnostics.len(), MAX_ERRORS);
 }
+
+#[test]
+fn only_the_start_of_a_very_long_statement_is_quoted() {
+    let report =
+        refused(&format!("Out(x) when x in [{}, Nope];", joined(20_000, ",\n", |at| at.to_string()))).to_string();
+    assert!(report.contains("Out(x) when") && report.contains("Nope];") && report.lines().count() < 1_000);
+}
