@@ -22,8 +22,8 @@ const STACK: usize = 8 << 20;
 pub struct Limits {
     /// The most rounds that a recursion may take. Passing it is a fault of the view.
     pub rounds: u64,
-    /// The most rows that one join or range may make at one time. One range that is longer is a fault of the view, and
-    /// anything else is a [`Failure`].
+    /// The most rows that one join or range may make at one time; it may look at a hundred times as many. One range
+    /// that is longer is a fault of the view, and anything else is a [`Failure`].
     pub rows: u64,
 }
 

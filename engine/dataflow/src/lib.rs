@@ -8,6 +8,7 @@ mod faults;
 mod feed;
 mod group;
 mod mailbox;
+mod meter;
 mod now;
 mod operators;
 mod pipeline;

@@ -2,18 +2,17 @@
 
 use std::rc::Rc;
 
-use hashbrown::HashMap;
 use whilom_query::value::scalar::{self, Fault};
 use whilom_query::value::word::from_int;
 use whilom_query::value::{ESCHATON, NONE, Word};
 
 use crate::faults::Cause;
+use crate::meter::{MORE_ROWS, Meter};
 use crate::operators::Context;
+use crate::plan::Origin;
 use crate::term::{Outcome, Scope, Term, Var};
 use crate::time::Stamp;
 use crate::{Pair, Row, now};
-
-const MORE_ROWS: &str = "if that is meant, raise the limit with `--max-rows`";
 
 /// One thing to do with a row. All but a test add a slot to it.
 #[derive(Clone, Debug, PartialEq)]
@@ -64,13 +63,16 @@ pub struct Runner {
     /// The time and weight of the row in hand.
     time: Stamp,
     diff: i64,
-    meter: Meter,
+    /// Only a pipeline that can give more rows than it was fed is metered.
+    meter: Option<Meter>,
 }
 
 impl Runner {
-    pub fn new(pipeline: &Pipeline, site: usize, context: &Rc<Context>) -> Runner {
+    pub fn new(origin: Origin, pipeline: &Pipeline, site: usize, context: &Rc<Context>) -> Runner {
+        let branches = pipeline.steps.iter().any(|step| matches!(step.action, Action::Range { .. } | Action::List));
+        let meter = (branches || matches!(origin, Origin::Join(..))).then(Meter::default);
         let (pipeline, context) = (Rc::new(pipeline.clone()), context.clone());
-        Runner { pipeline, context, site, slots: vec![], time: 0, diff: 0, meter: Meter::default() }
+        Runner { pipeline, context, site, slots: vec![], time: 0, diff: 0, meter }
     }
 
     /// Runs one row, which is given in parts.
@@ -81,15 +83,6 @@ impl Runner {
         self.resume(&self.pipeline.clone().steps, emit);
     }
 
-    /// Counts new rows against the limit.
-    #[inline]
-    pub fn count(&mut self, rows: u64, time: Stamp, diff: i64) {
-        let most = self.context.limits.rows;
-        if diff > 0 && self.meter.add(rows, time, self.context.settled.get()) > most {
-            self.context.abandon(self.site, &format!("one step makes more than {most} rows"), Some(MORE_ROWS));
-        }
-    }
-
     /// How often the join of two rows occurs.
     #[inline]
     pub fn weigh(&self, a: i64, b: i64) -> i64 {
@@ -98,43 +91,47 @@ impl Runner {
     }
 
     fn resume(&mut self, steps: &[Step], emit: &mut dyn FnMut(Pair)) {
-        if let Err(fault) = self.work(steps, emit) {
+        let outcome = self.work(steps, emit);
+        if let Some(meter) = self.meter.as_mut().filter(|_| self.diff > 0) {
+            // A fault takes memory as a row does.
+            meter.count(outcome != Ok(false), self.time, self.site, &self.context);
+        }
+        if let Err(fault) = outcome {
             let bindings = &self.context.plan.sites[self.site].bindings;
             let words = bindings.iter().filter_map(|binding| self.slots.get(binding.slot).copied()).collect();
             self.context.raise(Cause::new(self.site, *fault, words), self.time, self.diff);
         }
     }
 
-    fn work(&mut self, mut steps: &[Step], emit: &mut dyn FnMut(Pair)) -> Outcome<()> {
+    /// Whether the row itself came through.
+    fn work(&mut self, mut steps: &[Step], emit: &mut dyn FnMut(Pair)) -> Outcome<bool> {
         while let Some((Step { action, terms }, rest)) = steps.split_first() {
             let scope = Scope { program: &self.context.program, seed: self.context.seed, slots: &self.slots, now: 0 };
             match *action {
                 Action::Test if terms[0].eval(&scope)? == 1 => {}
-                Action::Test => return Ok(()),
+                Action::Test => return Ok(false),
                 Action::Bind => self.slots.push(terms[0].eval(&scope)?),
                 Action::Flip { rising } => match now::flip(&terms[0], rising, &scope)? {
-                    never if never == if rising { ESCHATON } else { 0 } => return Ok(()),
+                    never if never == if rising { ESCHATON } else { 0 } => return Ok(false),
                     tick => self.slots.push(tick),
                 },
                 Action::Range { inclusive } => {
-                    let (len, mut words) = range(terms, inclusive, &scope, self.context.limits.rows)?;
-                    self.count(len, self.time, self.diff);
+                    let mut words = range(terms, inclusive, &scope, self.context.limits.rows)?;
                     self.branch(&mut words, rest, emit);
-                    return Ok(());
+                    return Ok(false);
                 }
                 Action::List => {
                     let mut words = terms.iter().map(|term| term.eval(&scope)).collect::<Outcome<Vec<_>>>()?;
                     words.sort_unstable();
                     words.dedup();
-                    self.count(words.len() as u64, self.time, self.diff);
                     self.branch(&mut words.into_iter(), rest, emit);
-                    return Ok(());
+                    return Ok(false);
                 }
             }
             steps = rest;
         }
         emit((self.gather(&self.pipeline.key), self.gather(&self.pipeline.value)));
-        Ok(())
+        Ok(true)
     }
 
     /// Goes on once with each word in a new slot.
@@ -153,13 +150,8 @@ impl Runner {
     }
 }
 
-/// The length of a range, and its words.
-fn range(
-    terms: &[Term],
-    inclusive: bool,
-    scope: &Scope,
-    most: u64,
-) -> Outcome<(u64, impl Iterator<Item = Word> + use<>)> {
+/// The words of a range, which may have at most so many.
+fn range(terms: &[Term], inclusive: bool, scope: &Scope, most: u64) -> Outcome<impl Iterator<Item = Word> + use<>> {
     let words = [terms[0].eval(scope)?, terms[1].eval(scope)?, terms[2].eval(scope)?];
     let (low, end, step) = if words.contains(&NONE) {
         (0, 0, 1)
@@ -172,30 +164,5 @@ fn range(
         let message = format!("a range makes {len} rows, and the limit is {most}");
         return Err(Box::new(Fault { message, help: Some(MORE_ROWS) }));
     }
-    Ok((len as u64, (0..len).filter_map(move |at| from_int((low + at * step) as i64))))
-}
-
-/// Counts the rows made at each time that is still open.
-#[derive(Default)]
-struct Meter {
-    time: Stamp,
-    rows: u64,
-    others: HashMap<Stamp, u64>,
-    settled: Stamp,
-}
-
-impl Meter {
-    #[inline]
-    fn add(&mut self, rows: u64, time: Stamp, settled: Stamp) -> u64 {
-        if time != self.time {
-            if std::mem::replace(&mut self.settled, settled) == settled {
-                self.others.insert(self.time, self.rows);
-            } else {
-                self.others.clear();
-            }
-            (self.time, self.rows) = (time, self.others.get(&time).copied().unwrap_or(0));
-        }
-        self.rows = self.rows.saturating_add(rows);
-        self.rows
-    }
+    Ok((0..len).filter_map(move |at| from_int((low + at * step) as i64)))
 }

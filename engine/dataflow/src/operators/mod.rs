@@ -109,7 +109,7 @@ impl<'scope> Builder<'scope, '_> {
         let context = self.context;
         let node = &context.plan.nodes[id];
         let collection = match &node.operator {
-            Operator::Pipe(origin, pipeline) => self.pipe(*origin, pipe::runner(node, pipeline, context)),
+            Operator::Pipe(origin, _) => self.pipe(*origin, pipe::runner(node, context)),
             Operator::Concat(inputs) => concatenate(self.scope, inputs.iter().map(|&input| self.collection(input))),
             Operator::Fold(fold) => {
                 let demands = fold.demands.iter().map(|&demand| self.collection(demand)).collect();

@@ -16,8 +16,8 @@ use timely::progress::Timestamp;
 
 use super::{Arrangement, Collection, Context, Updates};
 use crate::Row;
-use crate::pipeline::{Pipeline, Runner};
-use crate::plan::Node;
+use crate::pipeline::Runner;
+use crate::plan::{self, Node};
 use crate::time::Stamp;
 
 /// The timestamp inside a loop: a time and a round.
@@ -40,8 +40,11 @@ impl Moment for Round {
     }
 }
 
-pub fn runner(node: &Node, pipeline: &Pipeline, context: &Rc<Context>) -> Runner {
-    Runner::new(pipeline, node.site.expect("a pipeline has a site"), context)
+pub fn runner(node: &Node, context: &Rc<Context>) -> Runner {
+    let (plan::Operator::Pipe(origin, pipeline), Some(site)) = (&node.operator, node.site) else {
+        unreachable!("only a pipe is run, and it has a site")
+    };
+    Runner::new(*origin, pipeline, site, context)
 }
 
 pub fn map<T: Moment>(rows: Collection<'_, T>, mut runner: Runner) -> Collection<'_, T> {
@@ -74,7 +77,6 @@ where
     let matched = move |key: &Row, a: &Row, b: &Row, time: T, a_diff: &i64, b_diff: &i64, out: &mut Out<T>| {
         let (left, right) = if swapped { (b, a) } else { (a, b) };
         let diff = runner.weigh(*a_diff, *b_diff);
-        runner.count(1, time.stamp(), diff);
         runner.run(&[key, left, right], time.stamp(), diff, &mut |pair| out.push_into((pair, time, diff)));
     };
     join_traces::<_, _, _, _, Out<T>>(first, second, "Join", matched).as_collection()

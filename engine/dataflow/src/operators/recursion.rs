@@ -110,12 +110,8 @@ impl<'inner> Inner<'inner, '_, '_, '_> {
     fn build(&mut self, id: NodeId, node: &Node) {
         let context = self.outer.context;
         let collection = match &node.operator {
-            Operator::Pipe(Origin::Rows(input), pipeline) => {
-                pipe::map(self.collection(*input), pipe::runner(node, pipeline, context))
-            }
-            Operator::Pipe(Origin::Join(left, right), pipeline) => {
-                self.join(*left, *right, pipe::runner(node, pipeline, context))
-            }
+            Operator::Pipe(Origin::Rows(input), _) => pipe::map(self.collection(*input), pipe::runner(node, context)),
+            Operator::Pipe(Origin::Join(left, right), _) => self.join(*left, *right, pipe::runner(node, context)),
             Operator::Concat(inputs) => concatenate(self.scope, inputs.iter().map(|&input| self.collection(input))),
             Operator::Fold(fold) => {
                 let demands: Vec<_> = fold.demands.iter().map(|&demand| self.collection(demand)).collect();

@@ -207,15 +207,27 @@ fn the_limit_on_rows_is_for_each_time_and_passing_it_fails_the_group() {
 }
 
 #[test]
+fn a_join_may_look_at_more_rows_than_it_makes_but_not_without_end() {
+    let changes = |size: Word| {
+        let text = "table A(x: int); view V(x) when A(x), A(y), x + y == 0 || x < 0;";
+        let mut script = Script::limited(text, Limits { rows: 100, ..LIMITS });
+        (0..size).for_each(|x| script.push(at(0), 1, "A", &[x]));
+        script.try_changes(at(0))
+    };
+    assert_eq!(changes(100).unwrap(), ["0 +V(0)"]);
+    assert_mentions(&changes(101).unwrap_err().0, &["looks at", "--max-rows"]);
+}
+
+#[test]
 fn atoms_are_joined_in_an_order_that_makes_no_cross_product() {
     let bodies = ["A(x), B(y), C(x, y)", "A(x), B(y), x == y", "A(x), B(y), x * 2 == y + y", "A(x), B(y), C(x + 0, y)"];
     for body in bodies {
         let text = format!("table A(x: int); table B(x: int); table C(x: int, y: int); view V(x, y) when {body};");
-        let mut script = Script::limited(&text, Limits { rows: 50, ..LIMITS });
-        for (name, x) in ["A", "B", "C"].into_iter().flat_map(|name| (0..50).map(move |x| (name, x))) {
+        let mut script = Script::limited(&text, Limits { rows: 200, ..LIMITS });
+        for (name, x) in ["A", "B", "C"].into_iter().flat_map(|name| (0..200).map(move |x| (name, x))) {
             script.push(at(0), 1, name, &[x, x]);
         }
-        assert_eq!(script.changes(0).len(), 50, "{body}");
+        assert_eq!(script.changes(0).len(), 200, "{body}");
     }
 }
 
