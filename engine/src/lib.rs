@@ -1,4 +1,39 @@
-//! A temporal database that can also run the world it records.
+//! Whilom is a temporal database that can also run the world it records.
+//!
+//! A [`World`] is made from a program that declares events, lifetimes, relationships and the rules that change them.
+//! It steps through ticks, keeps all of its history, and answers questions about any of it.
+//!
+//! ```
+//! use whilom::{Options, Value, World};
+//!
+//! let program = "relation Lit(lamp: int);  start Lit(now) for 3 when now <= 5;";
+//! let mut world = World::from_text(program, &Options::default())?;
+//! world.step(10)?;
+//! let answer = world.query("n = count { Lit(_) at 4 }")?;
+//! assert_eq!(answer.value(0, 0), Value::Int(3));
+//! # Ok::<(), whilom::Error>(())
+//! ```
 
-#[allow(dead_code, unused_imports, reason = "no world calls it yet")]
+mod answer;
+mod decay;
+mod error;
+mod exec;
+mod history;
+mod ledger;
+mod limits;
 mod load;
+mod machine;
+mod options;
+mod patterns;
+mod state;
+mod table;
+mod tick;
+mod world;
+
+pub use answer::{Answer, Column, Value};
+pub use error::{Error, ErrorKind, Warning};
+pub use options::Options;
+pub use world::{Canceller, Info, TypeInfo, World, check, is_world};
+
+/// Raised by every release that changes any result, so that a world can tell why a tick does not run again as recorded.
+const SEMANTICS: u32 = 1;

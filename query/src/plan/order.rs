@@ -5,7 +5,7 @@
 
 use super::goals::{Goal, Match, Task, apply};
 use super::{Gives, Nested, Operation, Planner, Purpose, Scan, Source, Step, Style};
-use crate::program::{Expr, Fold, Node, VarId};
+use crate::program::{Chooser, Expr, Fold, Node, VarId};
 use crate::source::Span;
 use crate::value::scalar::Op;
 use crate::value::{Base, Ty};
@@ -224,6 +224,9 @@ impl Planner<'_> {
 
     fn place_nested(&mut self, purpose: Purpose, bodies: Vec<Vec<Goal>>, span: Span, agenda: &mut Agenda) {
         let mut shared = purpose.inside();
+        if let Purpose::Choice { rule: Chooser::Best { keep, .. }, .. } = &purpose {
+            shared.extend(keep);
+        }
         bodies.iter().flatten().for_each(|goal| goal.each_var(&mut |var| shared.push(var)));
         shared.retain(|var| agenda.bound.contains(var));
         shared.sort_unstable();

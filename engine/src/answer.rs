@@ -1,0 +1,159 @@
+//! Values and tables as users get them.
+
+use std::fmt;
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+use whilom_query::program::Program;
+use whilom_query::value::word::{show_float, to_float, to_int};
+use whilom_query::value::{Base, ESCHATON, NONE, Ty, Word};
+
+/// A value of the language. It prints as the language prints it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value {
+    /// `none`.
+    None,
+    /// `eschaton`, which is later than every tick.
+    Eschaton,
+    /// An int, tick or duration.
+    Int(i64),
+    /// A finite float.
+    Float(f64),
+    /// `true` or `false`.
+    Bool(bool),
+    /// A text.
+    Text(Arc<str>),
+    /// An enum's variant, by name.
+    Variant(Arc<str>),
+    /// A reference to an existent.
+    Ref {
+        /// The existent's type.
+        of: Arc<str>,
+        /// Its id: an int or a text.
+        id: Box<Value>,
+    },
+}
+
+impl Value {
+    pub(crate) fn of(program: &Program, ty: Ty, word: Word) -> Value {
+        Value::decode(program, ty, word, &|word| program.vocabulary.texts.get(word))
+    }
+
+    fn decode(program: &Program, ty: Ty, word: Word, text: &dyn Fn(Word) -> Arc<str>) -> Value {
+        match ty.base {
+            _ if word == NONE => Value::None,
+            Base::Text => Value::Text(text(word)),
+            Base::Float => Value::Float(to_float(word)),
+            Base::Bool => Value::Bool(word != 0),
+            Base::Enum(id) => {
+                Value::Variant(program.vocabulary.enums[id.0 as usize].variants[word as usize].as_str().into())
+            }
+            Base::Ref { of, .. } => {
+                let def = program.ty(of);
+                Value::Ref {
+                    of: def.name.as_str().into(),
+                    id: Box::new(Value::decode(program, def.columns[0].ty, word, text)),
+                }
+            }
+            _ if word == ESCHATON => Value::Eschaton,
+            _ => Value::Int(to_int(word)),
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Value::None => out.write_str("none"),
+            Value::Eschaton => out.write_str("eschaton"),
+            Value::Int(int) => int.fmt(out),
+            Value::Float(float) => out.write_str(&show_float(*float)),
+            Value::Bool(bool) => bool.fmt(out),
+            Value::Text(text) | Value::Variant(text) => out.write_str(text),
+            Value::Ref { id, .. } => id.fmt(out),
+        }
+    }
+}
+
+/// A column of an [`Answer`].
+#[derive(Clone, Debug)]
+pub struct Column {
+    pub(crate) name: String,
+    pub(crate) ty: Ty,
+    pub(crate) is_tick: bool,
+}
+
+impl Column {
+    pub(crate) fn new(name: impl Into<String>, ty: Ty) -> Column {
+        Column { name: name.into(), ty, is_tick: false }
+    }
+
+    /// Its variable.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether it is known to hold ticks, which have dates in a world with a calendar.
+    pub fn is_tick(&self) -> bool {
+        self.is_tick
+    }
+}
+
+/// The rows that a query gives, in order. It does not change when the world does.
+#[derive(Clone)]
+pub struct Answer {
+    program: Arc<Program>,
+    columns: Vec<Column>,
+    rows: crate::table::Rows,
+    /// Its own hold on its texts, whose words the world may reclaim.
+    texts: HashMap<Word, Arc<str>>,
+}
+
+impl Answer {
+    pub(crate) fn new(program: Arc<Program>, columns: Vec<Column>, rows: crate::table::Rows) -> Answer {
+        let mut texts = HashMap::new();
+        for (at, _) in columns.iter().enumerate().filter(|(_, column)| column.ty.is_interned()) {
+            for &word in rows.column(at).iter().filter(|&&word| word != NONE) {
+                texts.entry(word).or_insert_with(|| program.vocabulary.texts.get(word));
+            }
+        }
+        Answer { program, columns, rows, texts }
+    }
+
+    /// The columns, in the order in which the query binds them.
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// How many rows it has.
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// Whether it has no rows.
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    /// One cell.
+    ///
+    /// # Panics
+    /// If there is no such row or column.
+    pub fn value(&self, row: usize, column: usize) -> Value {
+        Value::decode(&self.program, self.columns[column].ty, self.rows.column(column)[row], &|word| {
+            self.texts[&word].clone()
+        })
+    }
+
+    /// Every row in turn.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = Vec<Value>> + '_ {
+        (0..self.len()).map(|row| (0..self.columns.len()).map(|column| self.value(row, column)).collect())
+    }
+}
+
+impl fmt::Debug for Answer {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.debug_list().entry(&self.columns.iter().map(Column::name).collect::<Vec<_>>()).entries(self.rows()).finish()
+    }
+}

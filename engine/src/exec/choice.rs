@@ -1,0 +1,188 @@
+//! The choices that need all of an origin's solutions at once: the best `k`, `pick`, `pair` and `assign`.
+
+use std::borrow::Cow;
+
+use whilom_query::plan::Step;
+use whilom_query::program::{Chooser, Draw, VarId};
+use whilom_query::value::random::unit;
+use whilom_query::value::word::to_float;
+use whilom_query::value::{NONE, Ty, Vocabulary, Word};
+
+use super::best::merit;
+use super::frame::Frame;
+use super::nested::Origins;
+use super::runner::{Halt, Outcome, Runner, Sink};
+use crate::table::{ABSENT, Columns, Index, RowSet, Rows, ranks, sorted};
+
+/// One origin's solutions: the bindings, and then what the chooser reads from each.
+struct Candidates<'c> {
+    bindings: &'c [&'c [Word]],
+    terms: &'c [&'c [Word]],
+    types: &'c [Ty],
+    len: usize,
+    vocabulary: &'c Vocabulary,
+}
+
+impl Candidates<'_> {
+    /// The distinct bindings, by `first` and then smallest first.
+    fn in_order(&self, first: Option<&[Word]>) -> Vec<u32> {
+        let ranked: Vec<Cow<[Word]>> =
+            self.bindings.iter().zip(self.types).map(|(it, &ty)| ranks(it, ty, self.vocabulary)).collect();
+        let columns: Columns = first.into_iter().chain(ranked.iter().map(|column| &**column)).collect();
+        let mut order = sorted(&columns, self.len);
+        order.dedup_by(|a, b| self.bindings.iter().all(|column| column[*a as usize] == column[*b as usize]));
+        order
+    }
+
+    /// The distinct bindings that have a score, best first.
+    fn by_score(&self, greatest: bool) -> Vec<u32> {
+        let scores = ranks(self.terms[0], self.types[self.bindings.len()], self.vocabulary);
+        let demerits: Vec<Word> = scores.iter().map(|&score| !merit(score, greatest)).collect();
+        let mut order = self.in_order(Some(&demerits));
+        order.retain(|&row| self.terms[0][row as usize] != NONE);
+        order
+    }
+
+    /// A number for each row that is the same where these columns are.
+    fn number(&self, columns: &[&[Word]], set: &mut RowSet) -> Vec<u32> {
+        let mut numbers = vec![];
+        set.insert(columns, self.len, &mut numbers);
+        numbers
+    }
+
+    fn pairs(&self) -> Vec<u32> {
+        let mut values = RowSet::new(1, 1);
+        let (left, right) = (self.number(&self.terms[1..2], &mut values), self.number(&self.terms[2..3], &mut values));
+        let (mut taken, mut order) = (vec![false; values.len()], self.by_score(true));
+        order.retain(|&row| {
+            let (a, b) = (left[row as usize] as usize, right[row as usize] as usize);
+            let is_free = a != b && !taken[a] && !taken[b];
+            if is_free {
+                (taken[a], taken[b]) = (true, true);
+            }
+            is_free
+        });
+        order
+    }
+
+    fn assignments(&self, is_sized: bool, guest_width: usize) -> Vec<u32> {
+        let (room, size) = (self.terms[1], is_sized.then(|| self.terms[2]));
+        let (guest, host) = self.terms[2 + usize::from(is_sized)..].split_at(guest_width);
+        let (mut guests, mut hosts) = (RowSet::new(guest.len(), guest.len()), RowSet::new(host.len(), host.len()));
+        let (guest, host) = (self.number(guest, &mut guests), self.number(host, &mut hosts));
+        let (mut placed, mut filled) = (vec![false; guests.len()], vec![0 as Word; hosts.len()]);
+        let mut order = self.by_score(true);
+        order.retain(|&row| {
+            let row = row as usize;
+            let (guest, host, size) = (guest[row] as usize, host[row] as usize, size.map_or(1, |it| it[row]));
+            let fits =
+                !placed[guest] && size != NONE && room[row] != NONE && filled[host].saturating_add(size) <= room[row];
+            if fits {
+                (placed[guest], filled[host]) = (true, filled[host].saturating_add(size));
+            }
+            fits
+        });
+        order
+    }
+}
+
+impl<'a> Runner<'a> {
+    pub fn choose(
+        &mut self,
+        origins: &Origins<'a>,
+        rule: &Chooser,
+        binds: &[VarId],
+        step: &Step,
+        frame: &mut Frame,
+        sink: &mut Sink<'_, 'a>,
+    ) -> Result<Outcome, Halt> {
+        let keep = match *rule {
+            Chooser::Best { score, greatest, keep: None } if !self.type_of(score).is_interned() => {
+                return self.best(origins, score, greatest, binds, step, frame);
+            }
+            Chooser::Pick { ref draw, .. } => return self.pick(origins, rule, draw, binds, step, frame),
+            Chooser::Best { keep, .. } => keep.map(|var| frame.column(var)),
+            _ => None,
+        };
+        // `k` is among the shared variables, so every row of an origin has the same.
+        let mut most = vec![1; origins.len()];
+        keep.into_iter()
+            .flatten()
+            .zip(&origins.of_row)
+            .for_each(|(&k, &origin)| most[origin as usize] = k.max(0) as usize);
+        let (mut chosen, mut chosen_by) = (Rows::new(binds.len()), vec![]);
+        self.each_candidates(origins, rule, binds, step, &mut |origin, candidates| {
+            let rows = match rule {
+                Chooser::Best { greatest, .. } => {
+                    candidates.by_score(*greatest).into_iter().take(most[origin]).collect()
+                }
+                Chooser::Assign { guest, size, .. } => candidates.assignments(size.is_some(), guest.len()),
+                _ => candidates.pairs(),
+            };
+            chosen.extend_at(candidates.bindings, &rows);
+            chosen_by.resize(chosen.len(), origin as Word);
+        })?;
+        let len = chosen.len();
+        let results = Rows::from_columns([chosen_by].into_iter().chain(chosen.into_columns()).collect(), len);
+        self.join_back(origins, &results, binds, step, frame, sink)
+    }
+
+    fn each_candidates(
+        &mut self,
+        origins: &Origins<'a>,
+        rule: &Chooser,
+        binds: &[VarId],
+        step: &Step,
+        visit: &mut dyn FnMut(usize, &Candidates),
+    ) -> Result<(), Halt> {
+        let vars: Vec<VarId> = binds.iter().copied().chain(rule.inside()).collect();
+        let types: Vec<Ty> = vars.iter().map(|&var| self.type_of(var)).collect();
+        let vocabulary = &self.scene.program.vocabulary;
+        self.each_group(origins, &vars, step, &mut |origin, columns, len| {
+            let (bindings, terms) = columns.split_at(binds.len());
+            visit(origin, &Candidates { bindings, terms, types: &types, len, vocabulary });
+        })
+    }
+
+    /// Each row draws a point on the line along which its origin's bindings lie, smallest first, each as long as its
+    /// weight. Rows that share an origin share the line.
+    fn pick(
+        &mut self,
+        origins: &Origins<'a>,
+        rule: &Chooser,
+        draw: &Draw,
+        binds: &[VarId],
+        step: &Step,
+        frame: &mut Frame,
+    ) -> Result<Outcome, Halt> {
+        let hashes = self.hashes(draw, frame);
+        let of_row = Rows::from_columns(vec![origins.of_row.iter().map(|&it| it.into()).collect()], frame.len);
+        // Origins are numbered as they first come, and so are an index's groups.
+        let members = Index::build(&[0], &of_row, &(0..frame.len as u32).collect::<Vec<_>>());
+        let (mut picked, mut chosen, mut ends) = (Rows::new(binds.len()), vec![ABSENT; frame.len], vec![]);
+        self.each_candidates(origins, rule, binds, step, &mut |origin, candidates| {
+            let mut order = candidates.in_order(None);
+            if let Some(weights) = candidates.terms.first() {
+                order.retain(|&row| weights[row as usize] > 0);
+                let mut end = 0.0;
+                ends.clear();
+                ends.extend(order.iter().map(|&row| {
+                    end = f64::min(end + to_float(weights[row as usize]), f64::MAX);
+                    end
+                }));
+            }
+            let Some(last) = order.len().checked_sub(1) else { return };
+            for &row in members.members(origin as u32) {
+                let point = unit(hashes[row as usize] as u64);
+                let nth = match candidates.terms.first() {
+                    Some(_) => ends.partition_point(|&end| end <= point * ends[last]),
+                    None => (point * order.len() as f64) as usize,
+                };
+                chosen[row as usize] = picked.len() as u32;
+                picked.push(candidates.bindings.iter().map(|column| column[order[nth.min(last)] as usize]));
+            }
+        })?;
+        self.pool.give(hashes);
+        Ok(self.bind_chosen(&chosen, &picked.columns(..), binds, step, frame))
+    }
+}

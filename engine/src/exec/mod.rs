@@ -1,0 +1,22 @@
+//! Runs plans. A batch of solutions is pushed through the steps; one that makes several rows of one fills a new batch
+//! and pushes that through the rest, so memory is bounded by the depth of the plan.
+
+mod aggregate;
+mod best;
+mod choice;
+mod draw;
+mod eval;
+mod frame;
+mod generate;
+mod kernels;
+mod nested;
+mod read;
+mod runner;
+mod scan;
+mod scene;
+mod solver;
+
+pub(crate) use aggregate::Total;
+pub(crate) use draw::absorb_values;
+pub(crate) use scene::{Meter, Scene, Sight};
+pub(crate) use solver::{Cost, Solver};

@@ -1,0 +1,113 @@
+//! Plays the chronicle back a tick at a time, reading a bounded stretch of it at once.
+
+use whilom_query::plan::Layout;
+use whilom_query::program::{Change, Program};
+use whilom_query::value::{Tick, TypeId};
+
+use super::{Chronicle, Log, parts};
+use crate::error::Error;
+use crate::state::{self, Delta, column_types, empty_table};
+use crate::table::{Columns, Table};
+
+/// About how many rows are read at once.
+const ROWS_AT_ONCE: u64 = 1 << 20;
+
+pub(crate) struct Tape {
+    tracks: Vec<Track>,
+    /// The last tick that has been read, and the last that is wanted.
+    read_through: Tick,
+    last: Tick,
+    stride: Tick,
+}
+
+struct Track {
+    ty: TypeId,
+    change: Change,
+    log: Log,
+    played: usize,
+}
+
+impl Tape {
+    /// For these kinds of change, in the ticks after `before` and through `last`.
+    pub fn new(
+        program: &Program,
+        chronicle: &Chronicle,
+        tracks: &[(TypeId, Change)],
+        before: Tick,
+        last: Tick,
+    ) -> Result<Tape, Error> {
+        let rows = chronicle.stored_rows(program, &tracks.iter().map(|&(ty, _)| ty).collect::<Vec<_>>())?;
+        let stride = (chronicle.head.now / (1 + rows / ROWS_AT_ONCE) as Tick).saturating_add(1).max(1);
+        let tracks = tracks.iter().map(|&(ty, change)| Track { ty, change, log: Log::default(), played: 0 }).collect();
+        Ok(Tape { tracks, read_through: before, last, stride })
+    }
+
+    /// The next tick that has a change.
+    pub fn next_tick(&mut self, program: &Program, chronicle: &Chronicle) -> Result<Option<Tick>, Error> {
+        loop {
+            let next = self.tracks.iter().filter_map(|track| track.log.ticks.get(track.played)).min();
+            if next.is_some() || self.read_through >= self.last {
+                return Ok(next.copied());
+            }
+            let ticks = self.read_through + 1..=self.last.min(self.read_through.saturating_add(self.stride));
+            for track in &mut self.tracks {
+                (track.log, track.played) = (chronicle.read(program, track.ty, track.change, ticks.clone())?, 0);
+            }
+            self.read_through = *ticks.end();
+        }
+    }
+
+    /// Hands over the changes of a tick that is not after the next.
+    pub fn play(&mut self, tick: Tick, mut take: impl FnMut(TypeId, Change, &[&[i64]], usize)) {
+        for Track { ty, change, log, played } in &mut self.tracks {
+            let len = log.ticks[*played..].iter().take_while(|&&it| it == tick).count();
+            if len > 0 {
+                let columns: Columns =
+                    log.rows.columns(..).iter().map(|column| &column[*played..*played + len]).collect();
+                take(*ty, *change, &columns, len);
+                *played += len;
+            }
+        }
+    }
+}
+
+/// Hands `take` one type's changes of some kinds, for each tick after `before` and through `last` that has any.
+pub(super) fn each_delta(
+    program: &Program,
+    chronicle: &Chronicle,
+    (ty, kinds): (TypeId, &[Change]),
+    (before, last): (Tick, Tick),
+    mut take: impl FnMut(Tick, &Delta),
+) -> Result<(), Error> {
+    if before >= last {
+        return Ok(());
+    }
+    let tracks: Vec<_> = kinds.iter().map(|&change| (ty, change)).collect();
+    let (mut tape, mut delta) = (Tape::new(program, chronicle, &tracks, before, last)?, Delta::new(program.ty(ty)));
+    while let Some(tick) = tape.next_tick(program, chronicle)? {
+        delta.clear();
+        tape.play(tick, |_, change, columns, len| _ = delta.table_mut(change).insert(columns, len));
+        take(tick, &delta);
+    }
+    Ok(())
+}
+
+/// The changes that alter state.
+pub(super) const ALTERING: [Change; 3] = [Change::Start, Change::Update(0), Change::End];
+
+/// A type's rows as of a tick: those of the last snapshot, with the changes since.
+pub(crate) fn state_at(program: &Program, chronicle: &Chronicle, ty: TypeId, tick: Tick) -> Result<Table, Error> {
+    let def = program.ty(ty);
+    let (mut table, mut known) = (empty_table(def), -1);
+    if let Some(snapshot) = chronicle.snapshot_by(tick)?.filter(|_| ty.index() < chronicle.own_types)
+        && let Some(rows) = chronicle.snapshot_rows(program, snapshot, &parts::state(def), &column_types(def))?
+    {
+        table.append(&rows);
+        known = snapshot;
+    }
+    each_delta(program, chronicle, (ty, &ALTERING), (known, tick), |_, delta| {
+        state::apply(&mut table, Layout::of(def), delta, None);
+        table.compact();
+    })?;
+    Ok(table)
+}

@@ -1,0 +1,172 @@
+//! Gives views and patterns that are defined late their history, by playing the chronicle to them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use whilom_dataflow::Time;
+use whilom_query::program::{Change, Derivation, Kind, Program};
+use whilom_query::value::{ESCHATON, NONE, Tick, TypeId};
+
+use super::Setting;
+use super::derive::{Derive, products, reads};
+use crate::error::Error;
+use crate::history::Tape;
+use crate::patterns::Matcher;
+use crate::state::{KINDS, Moment};
+
+/// The chronicle's buffers are handed to the store when they hold this many words.
+const COMMIT_WORDS: usize = 1 << 20;
+
+/// The matchers of patterns that have heard the whole history, by pattern.
+#[derive(Default)]
+pub(crate) struct Retold(pub(super) BTreeMap<usize, Matcher>);
+
+/// The derivations of the types from `first` on: those that can be told the past, and those that read something which
+/// has none and so begin now.
+fn split(program: &Program, first: usize) -> (Vec<&Derivation>, Vec<&Derivation>) {
+    let mut pastless: Vec<TypeId> = program.type_ids().filter(|&ty| program.ty(ty).transient).collect();
+    let late = program.derivations.iter().filter(|it| products(program, it)[0].index() >= first);
+    late.partition(|it| {
+        let has_past = !reads(program, it).types().any(|ty| pastless.contains(&ty));
+        pastless.extend(products(program, it).into_iter().filter(|_| !has_past));
+        has_past
+    })
+}
+
+/// Whether a view or pattern among the types from `first` on reads a transient type.
+pub(crate) fn reads_transient(program: &Program, first: usize) -> bool {
+    !split(program, first).1.is_empty()
+}
+
+/// Computes the views and patterns among the types from `first` on, through `present.now`. Their changes go to the
+/// chronicle unless it has them already. Of `present`, only the transient types are read.
+pub(crate) fn retell(
+    program: &Arc<Program>,
+    first: usize,
+    present: &Moment,
+    is_recorded: bool,
+    setting: &mut Setting,
+) -> Result<Retold, Error> {
+    let (with_past, pastless) = split(program, first);
+    let mut retold = Retold::default();
+    if with_past.iter().any(|it| !is_recorded || matches!(it, Derivation::Pattern(_))) {
+        let mut moment = Moment::new(program.clone(), present.seed, -1);
+        moment.history.is_live = true;
+        let derive = Derive::new(&moment, &with_past, vec![], Retold::default(), setting.meter);
+        let mut telling = Telling { moment, derive, first, recorded_through: if is_recorded { ESCHATON } else { -1 } };
+        telling.run(&inputs(program, &with_past, first), present.now, setting)?;
+        retold.0.extend(telling.derive.into_matchers());
+    }
+    for &derivation in pastless.iter().filter(|it| !is_recorded && matches!(it, Derivation::Views { .. })) {
+        begin_now(program, derivation, present, setting)?;
+    }
+    Ok(retold)
+}
+
+/// The types before `first` that these derivations read, with their faults.
+fn inputs(program: &Program, derivations: &[&Derivation], first: usize) -> Vec<TypeId> {
+    let read = derivations.iter().flat_map(|it| reads(program, it).types().collect::<Vec<_>>());
+    let mut inputs: Vec<TypeId> =
+        read.flat_map(|ty| [Some(ty), program.ty(ty).faults]).flatten().filter(|ty| ty.index() < first).collect();
+    inputs.sort_unstable();
+    inputs.dedup();
+    inputs
+}
+
+/// Starts the rows that views have now.
+fn begin_now(program: &Arc<Program>, views: &Derivation, present: &Moment, setting: &mut Setting) -> Result<(), Error> {
+    let (mut moment, own) = (Moment::new(program.clone(), present.seed, present.now), products(program, views));
+    for ty in inputs(program, &[views], usize::MAX).into_iter().filter(|ty| !own.contains(ty)) {
+        if !program.ty(ty).transient {
+            moment.recall_state(ty, setting.chronicle)?;
+        } else if ty.index() < present.program.types.len() {
+            moment.state.table_mut(ty).append(&present.state.rows(ty));
+        }
+    }
+    Derive::new(&moment, &[views], vec![], Retold::default(), setting.meter).start_lagging(&mut moment, -1, setting)
+}
+
+struct Telling {
+    moment: Moment,
+    derive: Derive,
+    first: usize,
+    recorded_through: Tick,
+}
+
+impl Telling {
+    fn run(&mut self, inputs: &[TypeId], last: Tick, setting: &mut Setting) -> Result<(), Error> {
+        let program = self.moment.program.clone();
+        let mut tracks: Vec<_> = inputs.iter().flat_map(|&ty| KINDS.map(|change| (ty, change))).collect();
+        tracks.retain(|&(ty, change)| (change == Change::Occur) == program.ty(ty).is_event());
+        let mut tape = Tape::new(&program, setting.chronicle, &tracks, -1, last)?;
+        while self.moment.now < last {
+            let due = [
+                tape.next_tick(&program, setting.chronicle)?,
+                self.derive.next_due(self.moment.now),
+                (self.moment.now < 0).then_some(0),
+            ];
+            let tick = due.into_iter().flatten().fold(last, Tick::min);
+            self.tick(tick, &mut tape, setting)?;
+            if setting.meter.is_cancelled() {
+                return Err(Error::cancelled());
+            }
+            if self.derive.lags_far(tick) || tick == last {
+                self.derive.catch_up(&mut self.moment, tick, self.recorded_through, setting)?;
+            }
+            if self.recorded_through < 0 && setting.chronicle.open_words() > COMMIT_WORDS {
+                setting.chronicle.commit_scratch(&program)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn tick(&mut self, tick: Tick, tape: &mut Tape, setting: &mut Setting) -> Result<(), Error> {
+        let Moment { program, changes, now, .. } = &mut self.moment;
+        changes.clear();
+        *now = tick;
+        setting.meter.restart();
+        tape.play(tick, |ty, change, columns, len| {
+            let delta = changes.delta_mut(ty);
+            delta.table_mut(change).insert(columns, len);
+            if change == Change::Start && matches!(program.ty(ty).kind, Kind::Existent) {
+                delta.starting.append(&delta.started.rows().clone().with_constant(NONE));
+            }
+        });
+        if tick == 0 {
+            self.set_up()?;
+        }
+        let moment = &mut self.moment;
+        self.derive.step(moment, Time { tick, step: u32::from(tick == 0) }, setting)?;
+        if tick > 0 {
+            self.derive.feed_lagging(moment);
+        }
+        (0..moment.changes.touched().len()).for_each(|at| moment.apply_and_compact(moment.changes.touched()[at]));
+        if tick == 0 {
+            moment.changes.finish_opening();
+        }
+        for &ty in moment.changes.touched() {
+            moment.history.add(ty, tick, moment.changes.delta(ty));
+            if ty.index() >= self.first && tick > self.recorded_through {
+                setting.chronicle.record(&moment.program, ty, tick, moment.changes.delta(ty));
+            }
+        }
+        if tick == 0 { self.derive.start_lagging(moment, self.recorded_through, setting) } else { Ok(()) }
+    }
+
+    /// The chronicle does not tell what was set up in tick 0 from what its rules started, so all of it counts as set up.
+    fn set_up(&mut self) -> Result<(), Error> {
+        let moment = &mut self.moment;
+        let inputs = moment.changes.touched().to_vec();
+        let updates: Vec<_> =
+            inputs.into_iter().map(|ty| (ty, std::mem::take(&mut moment.changes.delta_mut(ty).updated))).collect();
+        self.derive.set_up(moment, Time { tick: 0, step: 0 })?;
+        for ty in moment.changes.touched().to_vec() {
+            moment.apply(ty, None);
+            let delta = moment.changes.delta_mut(ty);
+            delta.set_up = delta.started.len();
+        }
+        updates.into_iter().for_each(|(ty, updated)| moment.changes.delta_mut(ty).updated = updated);
+        moment.changes.is_opening = true;
+        Ok(())
+    }
+}

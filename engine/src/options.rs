@@ -1,0 +1,87 @@
+//! How a world is made or opened.
+
+use std::path::PathBuf;
+
+use crate::limits::Limits;
+
+/// The settings of a [`World`](crate::World).
+///
+/// ```
+/// let options = whilom::Options::default().seed(7).threads(1).set("PEOPLE", "500");
+/// let mut world = whilom::World::from_text("const PEOPLE = 10;", &options)?;
+/// assert_eq!(world.query("n = PEOPLE")?.value(0, 0), whilom::Value::Int(500));
+/// # Ok::<(), whilom::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub(crate) seed: Option<u64>,
+    pub(crate) threads: Option<usize>,
+    pub(crate) sets: Vec<(String, String)>,
+    pub(crate) loads: Vec<(String, PathBuf)>,
+    pub(crate) max_rows: Option<u64>,
+    pub(crate) max_rounds: Option<u64>,
+    pub(crate) out: Option<PathBuf>,
+    pub(crate) replace: bool,
+    pub(crate) profile: bool,
+    pub(crate) literal_plans: bool,
+}
+
+impl Options {
+    /// The seed of every draw. It is 0 unless it is given.
+    pub fn seed(self, seed: u64) -> Options {
+        Options { seed: Some(seed), ..self }
+    }
+
+    /// How many threads rules run on: all cores unless it is given. It never changes a result.
+    pub fn threads(self, threads: usize) -> Options {
+        Options { threads: Some(threads), ..self }
+    }
+
+    /// Overrides a constant with an expression of its type. A text needs no quotes.
+    pub fn set(mut self, name: impl Into<String>, value: impl Into<String>) -> Options {
+        self.sets.push((name.into(), value.into()));
+        self
+    }
+
+    /// Swaps the file of a type's `load`, or adds one. For a saved world it appends rows that are later than `now`.
+    pub fn load(mut self, type_name: impl Into<String>, path: impl Into<PathBuf>) -> Options {
+        self.loads.push((type_name.into(), path.into()));
+        self
+    }
+
+    /// The most rows that one tick or query may make.
+    pub fn max_rows(self, rows: u64) -> Options {
+        Options { max_rows: Some(rows), ..self }
+    }
+
+    /// The most rounds that a fixed point may take.
+    pub fn max_rounds(self, rounds: u64) -> Options {
+        Options { max_rounds: Some(rounds), ..self }
+    }
+
+    /// The file in which a new world is kept. Without one, nothing outlasts the [`World`](crate::World).
+    pub fn out(self, path: impl Into<PathBuf>) -> Options {
+        Options { out: Some(path.into()), ..self }
+    }
+
+    /// Whether that file may replace one that exists.
+    pub fn replace(self, replace: bool) -> Options {
+        Options { replace, ..self }
+    }
+
+    /// Whether each rule is timed, for [`World::profile`](crate::World::profile).
+    pub fn profile(self, profile: bool) -> Options {
+        Options { profile, ..self }
+    }
+
+    /// Runs every body as it is written, so that tests can compare the planner with it.
+    #[doc(hidden)]
+    pub fn literal_plans(self) -> Options {
+        Options { literal_plans: true, ..self }
+    }
+
+    /// These limits, with those that are given here in their place.
+    pub(crate) fn limits(&self, standing: Limits) -> Limits {
+        Limits { rows: self.max_rows.unwrap_or(standing.rows), rounds: self.max_rounds.unwrap_or(standing.rounds) }
+    }
+}

@@ -1,0 +1,100 @@
+//! All that plans read at one tick. A running world moves one forward; a question about the past fills one from the
+//! chronicle.
+
+use std::sync::Arc;
+
+use whilom_query::program::{Change, Program};
+use whilom_query::value::{Tick, TypeId};
+
+use super::{Applied, Changes, KINDS, State};
+use crate::error::Error;
+use crate::exec::{Meter, Scene, Sight};
+use crate::history::{Chronicle, History, parts, state_at};
+use crate::table::Slot;
+
+pub(crate) struct Moment {
+    pub program: Arc<Program>,
+    pub seed: u64,
+    pub now: Tick,
+    pub state: State,
+    pub changes: Changes,
+    pub history: History,
+}
+
+impl Moment {
+    /// With no rows.
+    pub fn new(program: Arc<Program>, seed: u64, now: Tick) -> Moment {
+        let (state, changes, history) = Default::default();
+        let mut moment = Moment { program: program.clone(), seed, now, state, changes, history };
+        moment.grow(program);
+        moment
+    }
+
+    /// Moves to a program that has this one's types and maybe more.
+    pub fn grow(&mut self, program: Arc<Program>) {
+        self.state.grow(&program);
+        self.changes.grow(&program);
+        self.program = program;
+    }
+
+    pub fn scene<'a>(&'a self, sight: Sight<'a>, chronicle: &'a Chronicle, meter: &'a Meter) -> Scene<'a> {
+        let Moment { program, seed, now, state, changes, history } = self;
+        Scene {
+            program,
+            seed: *seed,
+            now: *now,
+            sight,
+            state,
+            changes,
+            history,
+            chronicle,
+            given: None,
+            fresh: None,
+            meter,
+        }
+    }
+
+    /// Makes a type's changes to the state. `updated` has the slots of its updates, if the caller knows them all.
+    pub fn apply(&mut self, ty: TypeId, updated: Option<Vec<Slot>>) -> Applied {
+        let (delta, layout) = (self.changes.delta(ty), self.state.layout(ty));
+        if delta.alters_state() {
+            super::apply(self.state.table_mut(ty), layout, delta, updated)
+        } else {
+            Applied::default()
+        }
+    }
+
+    /// The same for a type that has no timers, whose slots can be renumbered freely.
+    pub fn apply_and_compact(&mut self, ty: TypeId) {
+        if !self.apply(ty, None).ended.is_empty() {
+            self.state.table_mut(ty).compact();
+        }
+    }
+
+    /// Reads a type's rows as of `now` from the world's file.
+    pub fn recall_state(&mut self, ty: TypeId, chronicle: &Chronicle) -> Result<(), Error> {
+        if !self.program.ty(ty).is_event() {
+            *self.state.table_mut(ty) = state_at(&self.program, chronicle, ty, self.now)?;
+        }
+        Ok(())
+    }
+
+    /// Reads a type's changes in `now` from the world's file. Those of a transient type are in the tick's snapshot.
+    pub fn recall_changes(&mut self, ty: TypeId, chronicle: &Chronicle) -> Result<(), Error> {
+        let def = self.program.ty(ty);
+        self.changes.delta_mut(ty).clear();
+        for change in KINDS.into_iter().filter(|&change| (change == Change::Occur) == def.is_event()) {
+            let rows = match def.transient {
+                true => chronicle.snapshot_rows(
+                    &self.program,
+                    self.now,
+                    &parts::changes(def, change),
+                    &super::column_types(def),
+                )?,
+                false => Some(chronicle.read(&self.program, ty, change, self.now..=self.now)?.rows),
+            };
+            rows.into_iter().for_each(|rows| _ = self.changes.delta_mut(ty).table_mut(change).append(&rows));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,189 @@
+//! Adds statements to a world that has begun.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use whilom_query::diagnostic::Diagnostic;
+use whilom_query::program::{Kind, Program, TypeDef};
+use whilom_query::source::Source;
+
+use super::open::{source_file, warnings_of};
+use super::{Home, World};
+use crate::error::{Error, ErrorKind};
+use crate::ledger::{NewFiles, Record};
+use crate::machine::{Setting, reads_transient, retell};
+use crate::state::Moment;
+
+/// What a view or pattern means, to tell whether a new clause or `def` has changed it.
+fn meaning(program: &Program, def: &TypeDef) -> String {
+    match &def.kind {
+        Kind::Pattern(index) => format!("{:?}", program.patterns[*index]),
+        kind => format!("{kind:?}"),
+    }
+}
+
+/// Whether a revision can change what happens, and not only what is seen of it.
+fn is_causal(old: &Program, new: &Program) -> bool {
+    let causes = |it: &Program| format!("{:?}", (&it.rules, &it.invariants, &it.loads));
+    new.types[old.types.len()..].iter().any(|def| !def.is_derived()) || causes(old) != causes(new)
+}
+
+impl World {
+    /// Adds statements to the program.
+    ///
+    /// A view or pattern covers the whole history, and like a `def`, `fn` or constant it lasts only while the world is
+    /// open. Types and rules take effect from the next tick, and are recorded with all that was defined before them.
+    ///
+    /// ```
+    /// let mut world = whilom::World::from_text("relation Lit(n: int); start Lit(now) for 2 when true;", &Default::default())?;
+    /// world.step(5)?;
+    /// world.define("view Even(n) when Lit(n), n % 2 == 0;")?;
+    /// assert_eq!(world.query("Even(n) at 3")?.value(0, 0), whilom::Value::Int(2));
+    /// # Ok::<(), whilom::Error>(())
+    /// ```
+    pub fn define(&mut self, statements: &str) -> Result<(), Error> {
+        self.define_source(Source { name: "<statement>".into(), text: statements.into() })
+    }
+
+    /// The same for the statements in a file.
+    pub fn define_file(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
+        self.define_source(source_file(path.as_ref())?)
+    }
+
+    fn define_source(&mut self, mut source: Source) -> Result<(), Error> {
+        // The ledger finds a source by its name.
+        let is_taken =
+            |name: &str| self.ledger.has_file(name) || self.program.sources.0.iter().any(|it| *it.name == *name);
+        let mut names =
+            (1..).map(|nth| if nth == 1 { source.name.to_string() } else { format!("{} ({nth})", source.name) });
+        source.name = names.find(|name| !is_taken(name)).expect("the names go on").into();
+        let (mut sources, mut files) = self.unrecorded.clone();
+        sources.push(source);
+        self.on_pool(|world| {
+            let texts = world.program.vocabulary.texts.clone();
+            let program = Arc::new(world.ledger.compile(world.ledger.records().len(), &sources, &mut files, texts)?);
+            let (is_causal, warnings) =
+                (is_causal(&world.program, &program), warnings_of(&program, world.program.sources.0.len()));
+            if is_causal && world.has_not_begun() {
+                return world.begin_again(sources, files);
+            }
+            world.refuse_rewriting(&program)?;
+            if is_causal {
+                world.begin_change()?;
+            }
+            world.redefine(program, (sources, files))?;
+            world.warnings.extend(warnings);
+            if is_causal { world.record_definitions().and_then(|()| world.make_durable()) } else { Ok(()) }
+        })
+    }
+
+    /// Whether it could be made again from a longer program with nothing lost.
+    fn has_not_begun(&self) -> bool {
+        self.home == Home::Nowhere && self.now() == 0 && self.ledger.through(-1).len() == self.ledger.records().len()
+    }
+
+    fn begin_again(&mut self, further: Vec<Source>, mut files: NewFiles) -> Result<(), Error> {
+        let mut sources = vec![];
+        for (_, record) in self.ledger.records() {
+            match record {
+                Record::File(name, text) => _ = files.insert(name.clone(), text.clone()),
+                Record::Revision(name) => sources
+                    .extend(files.remove(name).map(|text| Source { name: name.as_str().into(), text: text.into() })),
+                _ => {}
+            }
+        }
+        let mut world = World::create([sources, further].concat(), files, &self.options)?;
+        world.meter.cancelled = self.meter.cancelled.clone();
+        *self = world;
+        Ok(())
+    }
+
+    /// Refuses what would change recorded history.
+    fn refuse_rewriting(&self, new: &Program) -> Result<(), Error> {
+        let old = &*self.program;
+        let refusal = if let Some(load) = new.loads.get(old.loads.len()) {
+            Diagnostic::error(load.span, "a `load` cannot be added to a world that has begun")
+                .help("append later rows with `run WORLD --load`")
+        } else if let Some(def) =
+            self.first_altered(new).filter(|&at| at < self.chronicle.own_types).map(|at| &old.types[at])
+        {
+            let message = format!("`{}` is part of this world's history, so what it means cannot be changed", def.name);
+            Diagnostic::error(def.span, message).help("define a view of another name that reads it")
+        } else {
+            return Ok(());
+        };
+        Err(Error::placed(ErrorKind::Program, &new.sources, refusal))
+    }
+
+    /// The position of the first type to which a new program gives another meaning.
+    fn first_altered(&self, new: &Program) -> Option<usize> {
+        let old = &*self.program;
+        (0..old.types.len())
+            .find(|&at| new.types.get(at).is_none_or(|def| meaning(old, &old.types[at]) != meaning(new, def)))
+    }
+
+    /// Moves to a program that has the ledger's and these sources, and gives its new views and patterns their history.
+    pub(super) fn redefine(&mut self, program: Arc<Program>, unrecorded: (Vec<Source>, NewFiles)) -> Result<(), Error> {
+        let first =
+            if self.first_altered(&program).is_some() { self.chronicle.own_types } else { self.program.types.len() };
+        if reads_transient(&program, first) {
+            self.wake()?;
+        }
+        self.catch_up()?;
+        self.recalled = None;
+        let outcome = self.retell_from(&program, first);
+        if outcome.is_ok() {
+            (self.program, self.unrecorded) = (program, unrecorded);
+        } else {
+            // Part of a history may have been written, so what was defined before is told again.
+            self.canceller().reset();
+            self.retell_from(&self.program.clone(), self.chronicle.own_types)?;
+        }
+        outcome
+    }
+
+    fn retell_from(&mut self, program: &Arc<Program>, first: usize) -> Result<(), Error> {
+        let is_afresh = first == self.chronicle.own_types;
+        let has_stale_types =
+            is_afresh && self.machine.as_ref().is_some_and(|it| it.moment.program.types.len() > first);
+        if has_stale_types && !matches!(self.home, Home::Reading(_)) {
+            self.commit(true)?;
+        }
+        if is_afresh {
+            self.chronicle.discard_scratch();
+        }
+        let nothing = Moment::new(program.clone(), self.ledger.seed(), self.now());
+        let mut setting = Setting { chronicle: &mut self.chronicle, meter: &self.meter };
+        let retold =
+            retell(program, first, self.machine.as_ref().map_or(&nothing, |it| &it.moment), false, &mut setting)?;
+        if let Some(mut machine) = self.machine.take().filter(|_| !has_stale_types) {
+            machine.revise(program.clone(), retold, &mut setting)?;
+            self.machine = Some(machine);
+        }
+        Ok(())
+    }
+
+    /// Puts the definitions that lasted only while the world was open into its ledger.
+    fn record_definitions(&mut self) -> Result<(), Error> {
+        self.wake()?;
+        self.catch_up()?;
+        self.chronicle.adopt(&self.program)?;
+        let (sources, files) = std::mem::take(&mut self.unrecorded);
+        self.ledger.revise(self.now(), sources, files);
+        self.machine.iter_mut().for_each(|machine| machine.records_seen = self.ledger.records().len());
+        self.commit(true)
+    }
+
+    /// An input that needs a definition which the ledger lacks has that recorded first.
+    pub(super) fn record_input(&mut self, text: &str) -> Result<(), Error> {
+        if !self.unrecorded.0.is_empty() {
+            let texts = self.program.vocabulary.texts.clone();
+            if self.ledger.compile(self.ledger.records().len(), &[], &mut NewFiles::new(), texts)?.input(text).is_err()
+            {
+                self.record_definitions()?;
+            }
+        }
+        self.ledger.add(self.now(), Record::Input(text.into()));
+        Ok(())
+    }
+}

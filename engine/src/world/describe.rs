@@ -1,0 +1,169 @@
+//! What a world is made of, and where its time goes.
+
+use whilom_query::plan::{Reads, Source};
+use whilom_query::program::{Change, Kind, TypeDef};
+use whilom_query::value::{Base, NONE, Ty, Word, word};
+use whilom_storage::{Part, StreamInfo};
+
+use super::{Home, World};
+use crate::answer::{Answer, Column, Value};
+use crate::error::Error;
+use crate::exec::Cost;
+use crate::table::{Rows, Table};
+
+/// A type that the program declares.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TypeInfo {
+    /// Its name.
+    pub name: String,
+    /// The word that declares it: `event`, `existent`, `relation`, `table`, `affinity`, `view` or `pattern`.
+    pub kind: &'static str,
+    /// Each column's name and type.
+    pub columns: Vec<(String, String)>,
+    /// Its statement, as written.
+    pub declaration: String,
+}
+
+/// The facts about a world's file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Info {
+    /// The version of the file format.
+    pub format: u32,
+    /// The semantics number under which its last tick ran.
+    pub semantics: u32,
+    /// Its seed.
+    pub seed: u64,
+    /// Its last tick.
+    pub now: i64,
+    /// The digest of its history through `now`.
+    pub digest: u64,
+    /// The world that it was forked from.
+    pub parent: Option<String>,
+    /// Each type's name, with the changes and the bytes that the chronicle has of it.
+    pub types: Vec<(String, u64, u64)>,
+}
+
+fn keyword(def: &TypeDef) -> Option<&'static str> {
+    match def.kind {
+        Kind::Event => Some("event"),
+        Kind::Existent => Some("existent"),
+        Kind::Relation(_) | Kind::Follower { .. } => Some("relation"),
+        Kind::Table(_) => Some("table"),
+        Kind::Affinity(_) => Some("affinity"),
+        Kind::View(_) => Some("view"),
+        Kind::Pattern(_) => Some("pattern"),
+        _ => None,
+    }
+}
+
+impl World {
+    /// The types that the program declares, in order.
+    pub fn types(&self) -> Vec<TypeInfo> {
+        let describe = |def: &TypeDef| {
+            let columns = def.columns.iter().map(|it| (it.name.clone(), self.program.type_name(it.ty))).collect();
+            Some(TypeInfo {
+                name: def.name.clone(),
+                kind: keyword(def)?,
+                columns,
+                declaration: self.program.sources.text(def.span).into(),
+            })
+        };
+        self.program.types.iter().filter_map(describe).collect()
+    }
+
+    /// The facts about the world's file.
+    pub fn info(&mut self) -> Result<Info, Error> {
+        if self.home == Home::Nowhere {
+            self.commit(false)?;
+        }
+        let streams = self.chronicle.store.read()?.streams()?;
+        let size = |def: &TypeDef| {
+            let own = || streams.iter().filter(|it| it.stream.part == Part::Chronicle && it.stream.name == def.name);
+            let total = |of: fn(&StreamInfo) -> u64| own().map(of).sum();
+            (def.name.clone(), total(|it| it.rows), total(|it| it.bytes))
+        };
+        Ok(Info {
+            format: whilom_storage::FORMAT,
+            semantics: self.ledger.semantics(self.now()),
+            seed: self.ledger.seed(),
+            now: self.now(),
+            digest: self.chronicle.head.digest,
+            parent: None,
+            types: self.program.types[..self.chronicle.own_types]
+                .iter()
+                .filter(|def| keyword(def).is_some())
+                .map(size)
+                .collect(),
+        })
+    }
+
+    /// The name of the existent that a reference is to: its text features that are names, or else its first.
+    pub fn label(&mut self, value: &Value) -> Option<String> {
+        let Value::Ref { of, id } = value else { return None };
+        let (ty, program) = (self.program.find(of)?, self.program.clone());
+        let texts = || program.ty(ty).columns.iter().enumerate().skip(1).filter(|(_, it)| it.ty.base == Base::Text);
+        let named: Vec<usize> =
+            texts().filter(|(_, it)| it.name.ends_with("name") || it.name == "given").map(|(at, _)| at).collect();
+        let columns = if named.is_empty() { vec![texts().next()?.0] } else { named };
+        let id = match &**id {
+            Value::Int(int) => word::from_int(*int)?,
+            other => program.vocabulary.texts.intern(&other.to_string()),
+        };
+        let row = self.with_scene(self.now(), &Reads { state: vec![ty], ..Reads::default() }, None, |scene| {
+            let find =
+                |table: &Table| table.index(&[0]).matches(&[&[id]], 1).next().map(|it| table.rows().row(it.1 as usize));
+            if let Some(row) = find(scene.state.table(ty)) {
+                return Ok(Some(row));
+            }
+            Ok(scene.history.for_scan(scene, Source::Log(ty, Change::End), None)?.and_then(|ended| find(ended.table())))
+        });
+        let row = row.ok()??;
+        let words: Vec<_> =
+            columns.into_iter().filter(|&at| row[at] != NONE).map(|at| program.vocabulary.texts.get(row[at])).collect();
+        Some(words.join(" ")).filter(|label| !label.is_empty())
+    }
+
+    /// What each rule and invariant has cost since the world was made or opened, dearest first. Times need
+    /// [`Options::profile`](crate::Options::profile).
+    pub fn profile(&self) -> Answer {
+        let (program, mut costs) = (&self.program, Vec::<(_, Vec<Cost>)>::new());
+        if let Some(machine) = &self.machine {
+            let rules = program
+                .rules
+                .iter()
+                .zip(&machine.rules)
+                .filter_map(|(rule, ready)| Some((rule.span, ready.as_ref()?.costs().collect())));
+            costs.extend(rules);
+            costs.extend(
+                program
+                    .invariants
+                    .iter()
+                    .zip(&machine.invariants)
+                    .map(|(it, body)| (it.clause.span, vec![body.solver.cost])),
+            );
+        }
+        let total = |costs: &[Cost], of: fn(&Cost) -> u64| costs.iter().map(of).sum::<u64>() as Word;
+        costs.sort_by_key(|(_, costs)| (-total(costs, |it| it.time.as_nanos() as u64), -total(costs, |it| it.visited)));
+        let (mut rows, texts) = (Rows::new(6), &program.vocabulary.texts);
+        for (span, costs) in costs {
+            let statement: String =
+                program.sources.text(span).split_whitespace().collect::<Vec<_>>().join(" ").chars().take(60).collect();
+            let ms = word::from_float(total(&costs, |it| it.time.as_micros() as u64) as f64 / 1000.0);
+            let counts = [costs[0].runs as Word, total(&costs, |it| it.visited), costs[0].solutions as Word];
+            rows.push(
+                [texts.intern(&program.sources.place(span)), texts.intern(&statement), ms].into_iter().chain(counts),
+            );
+        }
+        let columns = [
+            ("place", Ty::TEXT),
+            ("what", Ty::TEXT),
+            ("ms", Ty::FLOAT),
+            ("runs", Ty::INT),
+            ("read", Ty::INT),
+            ("rows", Ty::INT),
+        ];
+        Answer::new(program.clone(), columns.map(|(name, ty)| Column::new(name, ty)).into(), rows)
+    }
+}

@@ -1,0 +1,133 @@
+//! A world as users hold it. Each file here adds one group of its methods.
+
+mod define;
+mod describe;
+mod keep;
+mod open;
+mod query;
+mod run;
+mod times;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub use describe::{Info, TypeInfo};
+pub use open::{check, is_world};
+use whilom_query::program::Program;
+use whilom_query::source::Source;
+
+use crate::Options;
+use crate::error::{Error, ErrorKind, Warning};
+use crate::exec::Meter;
+use crate::history::Chronicle;
+use crate::ledger::{Ledger, NewFiles};
+use crate::machine::Machine;
+
+/// A program and its history.
+///
+/// A call that fails leaves the world as of the last tick that finished. A world that is kept in a file is durable when
+/// each call that changes it returns.
+pub struct World {
+    options: Options,
+    ledger: Ledger,
+    /// The ledger's program, and then `unrecorded`.
+    program: Arc<Program>,
+    /// Definitions that change nothing in the world, and so are not in its ledger; and the files that they include.
+    unrecorded: (Vec<Source>, NewFiles),
+    chronicle: Chronicle,
+    home: Home,
+    /// At `now`. It is made when something first needs it.
+    machine: Option<Box<Machine>>,
+    /// What the last question about recorded history has read.
+    recalled: Option<query::Recalled>,
+    meter: Meter,
+    /// All work is done on these threads, whose stacks have room for the deepest plan.
+    pool: Arc<rayon::ThreadPool>,
+    keeping: keep::Keeping,
+    warnings: Vec<Warning>,
+    load_notes: Vec<String>,
+}
+
+/// Where a world is kept.
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Home {
+    Nowhere,
+    /// In a file that it does not hold the write lock of.
+    Reading(PathBuf),
+    Writing(PathBuf),
+}
+
+/// Stops a world's call from another thread, or from a signal handler.
+///
+/// ```
+/// let mut world = whilom::World::from_text("event Beat(n: int); Beat(now) when true;", &Default::default())?;
+/// world.canceller().cancel();
+/// assert_eq!(world.step(100).unwrap_err().kind(), whilom::ErrorKind::Cancelled);
+/// world.step(1)?;
+/// # Ok::<(), whilom::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Canceller(Arc<AtomicBool>);
+
+impl Canceller {
+    /// Makes the call that is running, or else the next, fail with [`ErrorKind::Cancelled`].
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// Takes back a cancellation that has stopped nothing yet.
+    pub fn reset(&self) {
+        self.0.store(false, Ordering::Relaxed);
+    }
+}
+
+impl World {
+    /// The last tick that has finished.
+    pub fn now(&self) -> i64 {
+        self.chronicle.head.now
+    }
+
+    /// Whether it is kept in a file.
+    pub fn is_saved(&self) -> bool {
+        self.home != Home::Nowhere
+    }
+
+    /// A handle that stops this world's calls.
+    pub fn canceller(&self) -> Canceller {
+        Canceller(self.meter.cancelled.clone())
+    }
+
+    /// The warnings since the last call of this.
+    pub fn take_warnings(&mut self) -> Vec<Warning> {
+        self.gather_warnings();
+        std::mem::take(&mut self.warnings)
+    }
+
+    fn gather_warnings(&mut self) {
+        let Some(machine) = &mut self.machine else { return };
+        self.warnings.append(&mut machine.books.warnings);
+        for (def, books) in
+            self.program.types.iter().zip(&mut machine.books.types).filter(|(_, books)| books.dropped > 0)
+        {
+            let (count, name) = (std::mem::take(&mut books.dropped), &def.name);
+            let rows = if count == 1 { "row was" } else { "rows were" };
+            self.warnings.push(Warning::new(format!("`{name}`: {count} {rows} dropped for a missing participant")));
+        }
+    }
+
+    /// Does some work on the world's threads. A cancellation stops one such call.
+    fn on_pool<T: Send>(&mut self, work: impl FnOnce(&mut World) -> Result<T, Error> + Send) -> Result<T, Error> {
+        let result = self.pool.clone().install(|| work(self));
+        if result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Cancelled) {
+            self.canceller().reset();
+        }
+        result
+    }
+}
+
+impl std::fmt::Debug for World {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.debug_struct("World").field("now", &self.now()).field("home", &self.home).finish_non_exhaustive()
+    }
+}

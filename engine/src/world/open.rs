@@ -1,0 +1,187 @@
+//! Makes a world from a program, or opens one that was saved.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use whilom_query::program::Program;
+use whilom_query::source::Source;
+use whilom_storage::{Head, Store};
+
+use super::{Home, World};
+use crate::error::{Error, ErrorKind, Warning};
+use crate::exec::Meter;
+use crate::history::Chronicle;
+use crate::ledger::{Ledger, LoadRecord, NewFiles, Record, read_source};
+use crate::limits::Limits;
+use crate::load::{self, Loaded, Scope};
+use crate::machine::Machine;
+use crate::{Options, SEMANTICS};
+
+/// More threads than this are never of use, and may be more than the system gives.
+const MOST_THREADS: usize = 256;
+
+/// Whether a file holds a world, and not a program. It goes by content.
+pub fn is_world(path: impl AsRef<Path>) -> Result<bool, Error> {
+    let path = path.as_ref();
+    whilom_storage::is_world(path).map_err(|error| unreadable(path, error))
+}
+
+/// Reports every error in a program's file that can be found without running it, or else its warnings.
+pub fn check(path: impl AsRef<Path>, options: &Options) -> Result<Vec<Warning>, Error> {
+    let (_, program) = compile_new(vec![source_file(path.as_ref())?], NewFiles::new(), options)?;
+    Ok(warnings_of(&program, 0))
+}
+
+fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Program, format!("cannot read {}: {cause}", path.display()))
+}
+
+pub(super) fn source_file(path: &Path) -> Result<Source, Error> {
+    let text = read_source(path).map_err(|cause| unreadable(path, cause))?;
+    Ok(Source { name: path.to_string_lossy().into(), text: text.into() })
+}
+
+/// The warnings about the sources from `first` on.
+pub(super) fn warnings_of(program: &Program, first: usize) -> Vec<Warning> {
+    let new = program.warnings.iter().filter(|it| it.span.file as usize >= first);
+    new.map(|it| Warning::placed(&program.sources, it.clone())).collect()
+}
+
+/// The ledger and program of a world that has not begun.
+fn compile_new(sources: Vec<Source>, mut files: NewFiles, options: &Options) -> Result<(Ledger, Program), Error> {
+    let mut ledger = Ledger::default();
+    let settings = [
+        Record::Seed(options.seed.unwrap_or(0)),
+        Record::Semantics(SEMANTICS),
+        Record::Limits(options.limits(Limits::default())),
+    ];
+    let constants = options.sets.iter().map(|(name, value)| Record::Constant(name.clone(), value.clone()));
+    settings.into_iter().chain(constants).for_each(|record| ledger.add(-1, record));
+    let program = ledger.compile(ledger.records().len(), &sources, &mut files, Arc::default())?;
+    ledger.revise(-1, sources, files);
+    Ok((ledger, program))
+}
+
+impl World {
+    /// Compiles a program's file, reads its data and runs tick 0.
+    pub fn from_file(path: impl AsRef<Path>, options: &Options) -> Result<World, Error> {
+        World::create(vec![source_file(path.as_ref())?], NewFiles::new(), options)
+    }
+
+    /// The same for a program's text. Its includes and data are found from the current folder.
+    pub fn from_text(text: &str, options: &Options) -> Result<World, Error> {
+        World::create(vec![Source { name: "<program>".into(), text: text.into() }], NewFiles::new(), options)
+    }
+
+    pub(super) fn create(sources: Vec<Source>, files: NewFiles, options: &Options) -> Result<World, Error> {
+        let (ledger, program) = compile_new(sources, files, options)?;
+        let (store, home) = match &options.out {
+            Some(path) => (Store::create(path, options.replace)?, Home::Writing(path.clone())),
+            None => (Store::temporary()?, Home::Nowhere),
+        };
+        let mut world = World::assemble(ledger, program, store, Head { now: -1, digest: 0 }, home, options)?;
+        world.warnings = warnings_of(&world.program, 0);
+        world.on_pool(|world| {
+            world.machine = Some(Box::new(Machine::new(world.program.clone(), world.ledger.seed(), &world.meter)));
+            let loaded = world.read_data(Scope::Program)?;
+            world.record_loads(loaded)?;
+            world.go_on(0, &mut |_| {})
+        })?;
+        Ok(world)
+    }
+
+    /// Opens a saved world as a reader. It takes the file's write lock when it is first changed.
+    pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<World, Error> {
+        if options.seed.is_some() || !options.sets.is_empty() || options.out.is_some() {
+            return Err(Error::request(
+                "a saved world keeps its seed, its constants and its file; fork it to change them",
+            ));
+        }
+        let store = Store::open_reader(path.as_ref())?;
+        let (head, ledger) = store.read().and_then(|reading| Ok((reading.head()?, reading.entries()?)))?;
+        let ledger = Ledger::read(ledger)?;
+        let program = ledger.compile(ledger.records().len(), &[], &mut NewFiles::new(), Arc::default())?;
+        let mut world = World::assemble(ledger, program, store, head, Home::Reading(path.as_ref().into()), options)?;
+        if !options.loads.is_empty() {
+            world.on_pool(|world| {
+                let loaded = world.read_data(Scope::Only)?;
+                world.refuse_past_rows(&loaded)?;
+                world.begin_change()?;
+                world.record_loads(loaded)?;
+                world.make_durable()
+            })?;
+        }
+        Ok(world)
+    }
+
+    pub(super) fn assemble(
+        ledger: Ledger,
+        program: Program,
+        store: Store,
+        head: Head,
+        home: Home,
+        options: &Options,
+    ) -> Result<World, Error> {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = options.threads.filter(|&threads| threads > 0).unwrap_or_else(cores).min(MOST_THREADS);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(64 << 20).build();
+        let pool = pool.map_err(|error| Error::request(format!("cannot start {threads} threads: {error}")))?;
+        let (limits, timing, literal_plans) = (options.limits(ledger.limits()), options.profile, options.literal_plans);
+        Ok(World {
+            options: options.clone(),
+            chronicle: Chronicle::new(Arc::new(store), head, program.types.len()),
+            ledger,
+            program: Arc::new(program),
+            unrecorded: Default::default(),
+            home,
+            machine: None,
+            recalled: None,
+            meter: Meter { limits, threads, timing, literal_plans, ..Meter::default() },
+            pool: Arc::new(pool),
+            keeping: Default::default(),
+            warnings: vec![],
+            load_notes: vec![],
+        })
+    }
+
+    fn read_data(&self, scope: Scope) -> Result<Loaded, Error> {
+        load::load(&self.program, &self.options.loads, scope).map_err(|report| Error::new(ErrorKind::Data, report))
+    }
+
+    fn refuse_past_rows(&self, loaded: &Loaded) -> Result<(), Error> {
+        let Some(early) = loaded.series.iter().find(|it| it.ticks.first().is_some_and(|&tick| tick <= self.now()))
+        else {
+            return Ok(());
+        };
+        let (name, tick, now) = (&self.program.ty(early.ty).name, early.ticks[0], self.now());
+        let message = format!(
+            "a row of `{name}` is in tick {tick}, and the world is at tick {now}: only later rows can be appended"
+        );
+        Err(Error::new(ErrorKind::Data, message))
+    }
+
+    /// Copies rows into the ledger and hands them to the machine.
+    fn record_loads(&mut self, loaded: Loaded) -> Result<(), Error> {
+        self.warnings.extend(loaded.warnings.into_iter().map(Warning::new));
+        self.load_notes = loaded.notes;
+        let (now, machine) = (self.now(), self.machine.as_mut().expect("a world that is being changed has a machine"));
+        for series in loaded.series.into_iter().filter(|series| !series.ticks.is_empty()) {
+            let (record, log) =
+                LoadRecord::enclose(&self.program, &mut self.chronicle, self.ledger.loads().count(), series);
+            self.ledger.add(now, Record::Load(record.clone()));
+            machine.add_load(record, log)?;
+        }
+        machine.records_seen = self.ledger.records().len();
+        Ok(())
+    }
+
+    /// The last tick in which a loaded row occurs, starts or ends.
+    pub fn last_loaded_tick(&self) -> Option<i64> {
+        self.ledger.loads().map(|load| load.last_tick).max()
+    }
+
+    /// A line for each data file that was read when the world was made or opened: its rows, and their first and last dates.
+    pub fn load_notes(&self) -> &[String] {
+        &self.load_notes
+    }
+}

@@ -1,0 +1,68 @@
+//! Ticks as people write and read them.
+
+use whilom_query::value::Calendar;
+
+use super::World;
+use crate::Value;
+use crate::error::Error;
+
+impl World {
+    /// The tick that a number, a date or a duration since the start stands for.
+    ///
+    /// ```
+    /// let mut world = whilom::World::from_text(r#"calendar tick = 1 day, start = "2000-01-01";"#, &Default::default())?;
+    /// assert_eq!(world.parse_tick("2000-02-01")?, 31);
+    /// assert_eq!(world.parse_tick("2 weeks")?, 14);
+    /// assert_eq!(world.date(31).as_deref(), Some("2000-02-01"));
+    /// # Ok::<(), whilom::Error>(())
+    /// ```
+    pub fn parse_tick(&mut self, text: &str) -> Result<i64, Error> {
+        self.parse_date(text)?.map_or_else(|| self.parse_int(text), Ok)
+    }
+
+    /// A number of ticks from now: a number, a duration, or as many as there are up to a date.
+    pub fn parse_count(&mut self, text: &str) -> Result<i64, Error> {
+        let now = self.now();
+        let count = self.parse_date(text)?.map_or_else(|| self.parse_int(text), |tick| Ok(tick - now))?;
+        if count < 0 { Err(Error::request(format!("{text:?} is before now, which is tick {now}"))) } else { Ok(count) }
+    }
+
+    fn parse_date(&self, text: &str) -> Result<Option<i64>, Error> {
+        let text = text.trim().trim_matches('"');
+        // Anything that begins like a date is one, or `1950-02-30` would be a subtraction.
+        if !matches!(text.as_bytes(), [a, b, c, d, b'-', e, ..] if [a, b, c, d, e].into_iter().all(u8::is_ascii_digit))
+        {
+            return Ok(None);
+        }
+        let calendar = self
+            .program
+            .vocabulary
+            .calendar
+            .ok_or_else(|| Error::request(format!("{text} is a date, and this world has no `calendar`")))?;
+        let tick = Calendar::parse(text).and_then(|moment| calendar.tick(moment));
+        tick.map(Some).ok_or_else(|| {
+            Error::request(format!("{text:?} is not a date: write the year, month and day, as in 1950-06-01"))
+        })
+    }
+
+    fn parse_int(&mut self, text: &str) -> Result<i64, Error> {
+        if let Ok(int) = text.trim().parse() {
+            return Ok(int);
+        }
+        match self.query(&format!("ticks = {text}")).map(|answer| answer.rows().collect::<Vec<_>>().concat()).as_deref()
+        {
+            Ok([Value::Int(int)]) => Ok(*int),
+            _ if self.program.vocabulary.calendar.is_none() => {
+                Err(Error::request(format!("{text:?} is not a number of ticks, and dates and days need a `calendar`")))
+            }
+            _ => Err(Error::request(format!(
+                "{text:?} is not a number of ticks, a date such as 1950-06-01 or a duration such as \"50 years\""
+            ))),
+        }
+    }
+
+    /// The day on which a tick begins, if the world has a calendar.
+    pub fn date(&self, tick: i64) -> Option<String> {
+        Some(self.program.vocabulary.calendar?.moment(tick)?.date().to_string())
+    }
+}
