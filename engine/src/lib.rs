@@ -26,6 +26,7 @@ mod machine;
 mod options;
 mod patterns;
 mod state;
+mod stories;
 mod table;
 mod tick;
 mod world;
@@ -33,6 +34,7 @@ mod world;
 pub use answer::{Answer, Column, Value};
 pub use error::{Error, ErrorKind, Warning};
 pub use options::Options;
+pub use stories::{Beat, Hurdle, SiftOptions, Stories, Story};
 pub use world::{Canceller, Info, TypeInfo, World, check, is_world};
 
 /// Raised by every release that changes any result, so that a world can tell why a tick does not run again as recorded.

@@ -218,6 +218,28 @@ impl Chronicle {
         Ok(log)
     }
 
+    /// The same changes a stretch at a time, so that they are never all in memory.
+    pub fn each_stretch(
+        &self,
+        program: &Program,
+        ty: TypeId,
+        change: Change,
+        ticks: RangeInclusive<Tick>,
+        visit: &mut dyn FnMut(&Log) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let (def, types) = (program.ty(ty), column_types(program.ty(ty)));
+        if let Some(store) = self.store_of(ty) {
+            for segment in store.read()?.segments(&stream(def, change), ticks.clone(), u64::MAX)? {
+                let segment = segment?;
+                visit(&Log { rows: from_block(segment.block, &types, program)?, ticks: segment.ticks })?;
+            }
+        }
+        let mut last = Log::new(types.len());
+        let open = self.open.get(ty.index()).map(|logs| &logs[kind_of(change)]);
+        open.into_iter().filter(|it| !it.ticks.is_empty()).for_each(|open| last.extend(open, &ticks));
+        visit(&last)
+    }
+
     /// Rows that are stored in the ledger.
     pub fn read_ledger(
         &self,

@@ -12,7 +12,7 @@ use super::feeds::{Views, take_output, take_rows};
 use super::{Retold, Setting};
 use crate::error::Error;
 use crate::exec::{Meter, Sight};
-use crate::patterns::Matcher;
+use crate::patterns::{self, Matcher};
 use crate::state::Moment;
 use crate::table::Rows;
 
@@ -36,11 +36,7 @@ enum Layer {
 /// What a view or pattern reads.
 pub(super) fn reads(program: &Program, derivation: &Derivation) -> Reads {
     match derivation {
-        Derivation::Pattern(index) => {
-            let pattern = &program.patterns[*index];
-            let guards = pattern.guards.iter().flat_map(|guard| &guard.body);
-            Reads::of(program, pattern.stages.iter().flat_map(|stage| &stage.parts).flatten().chain(guards))
-        }
+        Derivation::Pattern(index) => patterns::reads(program, &program.patterns[*index]),
         Derivation::Views { views, .. } => {
             let clauses = views
                 .iter()

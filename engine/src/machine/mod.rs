@@ -13,7 +13,7 @@ mod snapshot;
 
 use std::sync::Arc;
 
-pub(crate) use retell::{Retold, reads_transient, retell};
+pub(crate) use retell::{Retold, reads_transient, rematch, retell};
 use whilom_dataflow::Time;
 use whilom_query::plan::Reads;
 use whilom_query::program::{Phase, Program, Rate, Rule};
@@ -25,6 +25,7 @@ use crate::error::Error;
 use crate::exec::{Meter, Sight};
 use crate::history::{Chronicle, Log};
 use crate::ledger::LoadRecord;
+use crate::patterns::Matcher;
 use crate::state::Moment;
 use crate::table::Rows;
 use crate::tick::{Books, Rank, ReadyRule, Standing, Transaction};
@@ -85,6 +86,11 @@ impl Machine {
 
     pub fn now(&self) -> Tick {
         self.moment.now
+    }
+
+    /// The matcher of a pattern, unless that is not in its program.
+    pub fn matcher(&self, pattern: usize) -> Option<&Matcher> {
+        self.derive.matchers().find(|&(index, _)| index == pattern).map(|(_, matcher)| matcher)
     }
 
     /// Takes up a program, keeping the patterns' partial matches.

@@ -63,6 +63,22 @@ pub(crate) fn retell(
     Ok(retold)
 }
 
+/// A pattern's matcher as it was after a tick, from the chronicle, which must have all that the pattern reads.
+pub(crate) fn rematch(
+    program: &Arc<Program>,
+    pattern: usize,
+    seed: u64,
+    tick: Tick,
+    setting: &mut Setting,
+) -> Result<Matcher, Error> {
+    let (mut moment, only) = (Moment::new(program.clone(), seed, -1), [&Derivation::Pattern(pattern)]);
+    moment.history.is_live = true;
+    let derive = Derive::new(&moment, &only, vec![], Retold::default(), setting.meter);
+    let mut telling = Telling { moment, derive, first: usize::MAX, recorded_through: ESCHATON };
+    telling.run(&inputs(program, &only, usize::MAX), tick, setting)?;
+    Ok(telling.derive.into_matchers().next().expect("it has the pattern").1)
+}
+
 /// The types before `first` that these derivations read, with their faults.
 fn inputs(program: &Program, derivations: &[&Derivation], first: usize) -> Vec<TypeId> {
     let read = derivations.iter().flat_map(|it| reads(program, it).types().collect::<Vec<_>>());

@@ -20,14 +20,13 @@ mod timers;
 mod turn;
 mod watch;
 
-pub(crate) use outcome::Found;
 pub(crate) use report::Passage;
 use whilom_query::plan::Reads;
-use whilom_query::program::{Change, Program};
+use whilom_query::program::{Change, Pattern, Program};
 use whilom_query::value::{Tick, TypeId, Word};
 
 use self::node::Node;
-use self::outcome::Outcome;
+use self::outcome::{Found, Outcome};
 use self::partials::SETTLED;
 use self::turn::{Scratch, Turn};
 use crate::error::{Error, Trouble};
@@ -47,6 +46,12 @@ pub(crate) struct Matcher {
     found: Found,
 }
 
+/// What a pattern's stages and `unless` clauses read.
+pub(crate) fn reads(program: &Program, pattern: &Pattern) -> Reads {
+    let bodies = pattern.stages.iter().flat_map(|stage| &stage.parts).chain(pattern.guards.iter().map(|it| &it.body));
+    Reads::of(program, bodies.flatten())
+}
+
 impl Matcher {
     pub fn new(program: &Program, index: usize) -> Matcher {
         let pattern = &program.patterns[index];
@@ -55,9 +60,7 @@ impl Matcher {
         let mut nodes = build::nodes(program, pattern);
         let (start, _) = nodes[0].partials.held.insert(&[SETTLED, 0, 0]);
         nodes[0].enrol(start, &mut outcome);
-        let bodies =
-            pattern.stages.iter().flat_map(|stage| &stage.parts).chain(pattern.guards.iter().map(|it| &it.body));
-        let events = Reads::of(program, bodies.flatten()).events;
+        let events = reads(program, pattern).events;
         let upstream_faults = events.iter().filter_map(|&(ty, _)| program.ty(ty).faults).collect();
         let (matches, partial) = (Rows::new(width + witness.types.len()), Rows::new(1 + width));
         let found = Found { matches, opened: partial.clone(), closed: partial, fault: None };

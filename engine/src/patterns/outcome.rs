@@ -22,10 +22,6 @@ pub(crate) struct Found {
 }
 
 impl Found {
-    pub fn is_empty(&self) -> bool {
-        self.matches.is_empty() && self.opened.is_empty() && self.closed.is_empty() && self.fault.is_none()
-    }
-
     pub(super) fn clear(&mut self) {
         for rows in [&mut self.matches, &mut self.opened, &mut self.closed] {
             if !rows.is_empty() {

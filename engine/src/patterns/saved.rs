@@ -79,17 +79,6 @@ impl Matcher {
         }
     }
 
-    /// Visits every text that it holds.
-    pub fn each_text(&self, visit: &mut impl FnMut(Word)) {
-        let spent_types = self.spent_types();
-        let held = self.nodes.iter().map(|node| (&node.partials.held, &node.partials.types));
-        for (rows, types) in held.chain([(&self.outcome.spent, &spent_types)]) {
-            for column in (0..types.len()).filter(|&column| types[column].is_interned()) {
-                rows.rows().for_each(|row| visit(row[column]));
-            }
-        }
-    }
-
     fn spent_types(&self) -> Vec<Ty> {
         self.outcome.once.iter().map(|&column| self.outcome.head_types[column]).collect()
     }

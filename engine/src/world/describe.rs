@@ -8,7 +8,7 @@ use whilom_storage::{Part, StreamInfo};
 use super::{Home, World};
 use crate::answer::{Answer, Column, Value};
 use crate::error::Error;
-use crate::exec::Cost;
+use crate::exec::{Cost, Scene};
 use crate::table::{Rows, Table};
 
 /// A type that the program declares.
@@ -53,9 +53,33 @@ fn keyword(def: &TypeDef) -> Option<&'static str> {
         Kind::Table(_) => Some("table"),
         Kind::Affinity(_) => Some("affinity"),
         Kind::View(_) => Some("view"),
-        Kind::Pattern(_) => Some("pattern"),
+        Kind::Pattern(_) if !def.name.contains('.') => Some("pattern"),
         _ => None,
     }
+}
+
+/// An existent's text features that are names, or else its first.
+fn name_columns(def: &TypeDef) -> Vec<usize> {
+    let texts = || def.columns.iter().enumerate().skip(1).filter(|(_, it)| it.ty.base == Base::Text);
+    let named: Vec<usize> =
+        texts().filter(|(_, it)| it.name.ends_with("name") || it.name == "given").map(|(at, _)| at).collect();
+    if named.is_empty() { texts().take(1).map(|(at, _)| at).collect() } else { named }
+}
+
+/// The name of the existent that a reference is to, in a scene that has the state of its type.
+pub(super) fn label_in(scene: &Scene, value: &Value) -> Option<String> {
+    let Value::Ref { of, id } = value else { return None };
+    let (ty, texts) = (scene.program.find(of)?, &scene.program.vocabulary.texts);
+    let columns = Some(name_columns(scene.program.ty(ty))).filter(|columns| !columns.is_empty())?;
+    let id = match &**id {
+        Value::Int(int) => word::from_int(*int)?,
+        other => texts.intern(&other.to_string()),
+    };
+    let find = |table: &Table| table.index(&[0]).matches(&[&[id]], 1).next().map(|it| table.rows().row(it.1 as usize));
+    let ended = || find(scene.history.for_scan(scene, Source::Log(ty, Change::End), None).ok()??.table());
+    let row = find(scene.state.table(ty)).or_else(ended)?;
+    let words: Vec<_> = columns.into_iter().filter(|&at| row[at] != NONE).map(|at| texts.get(row[at])).collect();
+    Some(words.join(" ")).filter(|label| !label.is_empty())
 }
 
 impl World {
@@ -101,28 +125,10 @@ impl World {
 
     /// The name of the existent that a reference is to: its text features that are names, or else its first.
     pub fn label(&mut self, value: &Value) -> Option<String> {
-        let Value::Ref { of, id } = value else { return None };
-        let (ty, program) = (self.program.find(of)?, self.program.clone());
-        let texts = || program.ty(ty).columns.iter().enumerate().skip(1).filter(|(_, it)| it.ty.base == Base::Text);
-        let named: Vec<usize> =
-            texts().filter(|(_, it)| it.name.ends_with("name") || it.name == "given").map(|(at, _)| at).collect();
-        let columns = if named.is_empty() { vec![texts().next()?.0] } else { named };
-        let id = match &**id {
-            Value::Int(int) => word::from_int(*int)?,
-            other => program.vocabulary.texts.intern(&other.to_string()),
-        };
-        let row = self.with_scene(self.now(), &Reads { state: vec![ty], ..Reads::default() }, None, |scene| {
-            let find =
-                |table: &Table| table.index(&[0]).matches(&[&[id]], 1).next().map(|it| table.rows().row(it.1 as usize));
-            if let Some(row) = find(scene.state.table(ty)) {
-                return Ok(Some(row));
-            }
-            Ok(scene.history.for_scan(scene, Source::Log(ty, Change::End), None)?.and_then(|ended| find(ended.table())))
-        });
-        let row = row.ok()??;
-        let words: Vec<_> =
-            columns.into_iter().filter(|&at| row[at] != NONE).map(|at| program.vocabulary.texts.get(row[at])).collect();
-        Some(words.join(" ")).filter(|label| !label.is_empty())
+        let Value::Ref { of, .. } = value else { return None };
+        let ty = self.program.find(of).filter(|&ty| !name_columns(self.program.ty(ty)).is_empty())?;
+        let reads = Reads { state: vec![ty], ..Reads::default() };
+        self.with_scene(self.now(), &reads, None, |scene| Ok(label_in(scene, value))).ok()?
     }
 
     /// What each rule and invariant has cost since the world was made or opened, dearest first. Times need

@@ -6,6 +6,7 @@ mod keep;
 mod open;
 mod query;
 mod run;
+mod sift;
 mod times;
 
 use std::path::PathBuf;

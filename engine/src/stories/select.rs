@@ -1,0 +1,214 @@
+//! Chooses the stories to list. Each pass reads the chronicle a stretch at a time, and keeps only a shortlist.
+
+use hashbrown::HashMap;
+use whilom_query::program::{Change, Score};
+use whilom_query::value::word::to_float;
+use whilom_query::value::{Base, NONE, Ty, Word};
+
+use super::draft::{Draft, Reader};
+use super::formula::Evaluator;
+use super::rarity::{Census, Rarity};
+use super::shortlist::{Anthology, Shortlist};
+use super::{Labeller, one_line, stop_if_cancelled};
+use crate::answer::Value;
+use crate::error::Error;
+use crate::exec::Scene;
+use crate::table::Rows;
+
+/// How many drafts are made and scored at once.
+const BATCH: usize = 4096;
+/// A ranking shortlists this many for each place, so that resemblances seldom force another pass.
+const SPARES: usize = 200;
+
+/// A story that will be listed.
+pub(super) struct Chosen {
+    pub draft: Draft,
+    pub terms: Option<Vec<(String, f64)>>,
+    pub similar: usize,
+}
+
+/// All of a pattern's stories, or those about someone.
+pub(super) struct Shelf<'a> {
+    pub reader: &'a Reader<'a>,
+    pub scene: &'a Scene<'a>,
+    /// The open stories, if those are wanted.
+    pub open: Option<Rows>,
+    pub about: Option<About<'a>>,
+}
+
+/// Tells whether a value is the one whom stories must be about.
+pub(super) struct About<'a> {
+    pub who: &'a str,
+    pub label: Labeller<'a>,
+    pub known: HashMap<(Ty, Word), bool>,
+}
+
+impl About<'_> {
+    fn is_in(&mut self, reader: &Reader, draft: &Draft) -> bool {
+        let width = reader.program.ty(reader.pattern.record).columns.len();
+        let names = |&at: &usize| reader.cast.contains(&at) || matches!(reader.ty(at).base, Base::Ref { .. });
+        (0..width).filter(names).filter(|&at| draft.row[at] != NONE).any(|at| {
+            *self.known.entry((reader.ty(at), draft.row[at])).or_insert_with(|| {
+                let value = Value::of(reader.program, reader.ty(at), draft.row[at]);
+                value.to_string() == self.who
+                    || (self.label)(&value).is_some_and(|it| it.to_lowercase() == self.who.to_lowercase())
+            })
+        })
+    }
+}
+
+enum Judge<'a> {
+    Own(&'a Score, Box<Evaluator>),
+    Rarity(Rarity<'a>),
+}
+
+impl Judge<'_> {
+    /// Visits each term of a pattern's own score, with the position of its draft.
+    fn each_term(
+        score: &Score,
+        evaluator: &mut Evaluator,
+        scene: &Scene,
+        drafts: &[Draft],
+        mut visit: impl FnMut(usize, usize, f64),
+    ) -> Result<(), Error> {
+        let mut heads = Rows::new(score.formula.inputs.len());
+        drafts.iter().for_each(|draft| heads.push(draft.row.iter().copied()));
+        evaluator.run(scene, &heads, |at, terms| {
+            for (term, (&word, &(_, is_subtracted))) in terms.iter().zip(&score.terms).enumerate() {
+                let size = if word == NONE { 0.0 } else { to_float(word) };
+                visit(at, term, if is_subtracted { 0.0 - size } else { size });
+            }
+        })
+    }
+
+    fn score(&mut self, scene: &Scene, drafts: &mut [Draft]) -> Result<(), Error> {
+        let mut scores = vec![0.0; drafts.len()];
+        match self {
+            Judge::Own(score, evaluator) => {
+                Judge::each_term(score, evaluator, scene, drafts, |at, _, term| scores[at] += term)?
+            }
+            Judge::Rarity(rarity) => drafts
+                .iter()
+                .zip(&mut scores)
+                .for_each(|(draft, score)| rarity.each_term(draft, &mut |_, bits| *score += bits)),
+        }
+        drafts.iter_mut().zip(scores).for_each(|(draft, score)| draft.score = score);
+        Ok(())
+    }
+
+    fn terms(&mut self, scene: &Scene, drafts: &[Draft]) -> Result<Vec<Vec<(String, f64)>>, Error> {
+        match self {
+            Judge::Rarity(rarity) => Ok(drafts.iter().map(|draft| rarity.terms(draft)).collect()),
+            Judge::Own(score, evaluator) => {
+                let mut terms = vec![vec![]; drafts.len()];
+                Judge::each_term(score, evaluator, scene, drafts, |at, term, size| {
+                    terms[at].push((one_line(scene.program, score.terms[term].0), size));
+                })?;
+                Ok(terms)
+            }
+        }
+    }
+}
+
+impl<'a> Shelf<'a> {
+    /// The first stories in order, and how many there are.
+    pub fn first(&mut self, limit: usize) -> Result<(Vec<Chosen>, usize), Error> {
+        let (mut shortlist, mut total) = (Shortlist::new(self.reader, limit), 0);
+        self.each_batch(&mut |drafts| {
+            total += drafts.len();
+            for draft in drafts {
+                if shortlist.admits(draft) {
+                    shortlist.push(draft.clone());
+                }
+            }
+            Ok(())
+        })?;
+        Ok((shortlist.finish().0.into_iter().map(|draft| Chosen { draft, terms: None, similar: 0 }).collect(), total))
+    }
+
+    /// The best stories that do not resemble a better one, and how many there are in all.
+    pub fn best(&mut self, limit: usize) -> Result<(Vec<Chosen>, usize), Error> {
+        let (reader, scene, mut judge) = (self.reader, self.scene, self.judge()?);
+        let (mut anthology, mut has_more) = (Anthology::new(reader), true);
+        while has_more && anthology.drafts.len() < limit {
+            let mut shortlist = Shortlist::new(reader, limit.saturating_mul(SPARES).max(BATCH));
+            self.each_batch(&mut |drafts| {
+                judge.score(scene, drafts)?;
+                for draft in drafts {
+                    if shortlist.admits(draft) && anthology.find(draft).is_none() {
+                        shortlist.push(draft.clone());
+                    }
+                }
+                Ok(())
+            })?;
+            let drafts;
+            (drafts, has_more) = shortlist.finish();
+            for draft in drafts {
+                if anthology.drafts.len() < limit {
+                    anthology.offer(draft);
+                }
+            }
+        }
+        let (mut alike, mut total) = (vec![0; anthology.drafts.len()], 0);
+        self.each_batch(&mut |drafts| {
+            total += drafts.len();
+            drafts.iter().filter_map(|draft| anthology.find(draft)).for_each(|at| alike[at] += 1);
+            Ok(())
+        })?;
+        let terms = judge.terms(scene, &anthology.drafts)?;
+        let chosen = anthology.drafts.into_iter().zip(terms).zip(alike);
+        Ok((
+            chosen.map(|((draft, terms), alike)| Chosen { draft, terms: Some(terms), similar: alike - 1 }).collect(),
+            total,
+        ))
+    }
+
+    fn judge(&mut self) -> Result<Judge<'a>, Error> {
+        let reader = self.reader;
+        if let Some(score) = &reader.pattern.score {
+            return Ok(Judge::Own(score, Box::new(Evaluator::new(reader.program, &score.formula))));
+        }
+        // A story's pace is set against everyone's, whoever it is about.
+        let (about, mut paces) = (self.about.take(), Census::default());
+        self.each_batch(&mut |drafts| {
+            drafts.iter().map(|draft| reader.span(draft)).for_each(|(start, end)| paces.add(end - start));
+            Ok(())
+        })?;
+        self.about = about;
+        Ok(Judge::Rarity(Rarity::new(reader, self.scene, paces)?))
+    }
+
+    /// Visits every story. An open one has the number of its events for a score.
+    fn each_batch(&mut self, visit: &mut dyn FnMut(&mut [Draft]) -> Result<(), Error>) -> Result<(), Error> {
+        let Shelf { reader, scene, open, about } = self;
+        let mut drafts = vec![Draft::default(); BATCH];
+        let mut take = |rows: &Rows, ticks: Option<&[i64]>| {
+            for start in (0..rows.len()).step_by(BATCH) {
+                let (columns, mut len) = (rows.columns(..), 0);
+                for row in start..rows.len().min(start + BATCH) {
+                    let draft = &mut drafts[len];
+                    draft.row.clear();
+                    draft.row.extend(columns.iter().map(|column| column[row]));
+                    (draft.tick, draft.score) = match ticks {
+                        Some(ticks) => (ticks[row], 0.0),
+                        None => (reader.span(draft).1, reader.happenings(draft).count() as f64),
+                    };
+                    len += usize::from(about.as_mut().is_none_or(|about| about.is_in(reader, draft)));
+                }
+                stop_if_cancelled(scene)?;
+                visit(&mut drafts[..len])?;
+            }
+            Ok(())
+        };
+        match open {
+            Some(rows) => take(rows, None),
+            None => scene.chronicle.each_stretch(
+                scene.program,
+                reader.pattern.record,
+                Change::Occur,
+                0..=scene.now,
+                &mut |log| take(&log.rows, Some(&log.ticks)),
+            ),
+        }
+    }
+}
