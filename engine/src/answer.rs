@@ -49,12 +49,9 @@ impl Value {
             Base::Enum(id) => {
                 Value::Variant(program.vocabulary.enums[id.0 as usize].variants[word as usize].as_str().into())
             }
-            Base::Ref { of, .. } => {
-                let def = program.ty(of);
-                Value::Ref {
-                    of: def.name.as_str().into(),
-                    id: Box::new(Value::decode(program, def.columns[0].ty, word, text)),
-                }
+            Base::Ref { of, text: is_text } => {
+                let id = Value::decode(program, if is_text { Ty::TEXT } else { Ty::INT }, word, text);
+                Value::Ref { of: program.ty(of).name.as_str().into(), id: Box::new(id) }
             }
             _ if word == ESCHATON => Value::Eschaton,
             _ => Value::Int(to_int(word)),
