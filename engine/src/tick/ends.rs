@@ -70,6 +70,10 @@ impl Transaction<'_> {
                 draft.cascaded[nth] = ids.len();
             }
         }
+        // Having been through a participant's ends is part of the draft, which is cleared only for a touched type.
+        if !draft.cascaded.is_empty() {
+            self.moment.changes.delta_mut(ty);
+        }
         if !draft.expiring.is_empty() {
             slots.extend(self.unrenewed(ty));
         }
