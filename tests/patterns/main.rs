@@ -2,5 +2,7 @@
 
 mod agreement;
 mod brute;
+mod failures;
 mod generate;
 mod model;
+mod sifting;
