@@ -1,3 +1,53 @@
-//! The `whilom` command.
+//! The `whilom` command: arguments, the shell and printing. What a program means is decided in the library.
 
-fn main() {}
+mod commands;
+mod failure;
+mod flags;
+mod interrupt;
+mod output;
+mod progress;
+mod shell;
+mod worlds;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// A temporal database that can also run the world it records.
+#[derive(Parser)]
+#[command(name = "whilom", version, arg_required_else_help = true, after_help = EXAMPLES)]
+struct Call {
+    #[command(subcommand)]
+    command: commands::Command,
+    #[command(flatten)]
+    global: flags::Global,
+}
+
+const EXAMPLES: &str = r#"Examples:
+  whilom run village.wh --ticks "50 years" --out village.whdb
+  whilom query village.whdb "n = count { Person(_) }" --at 1830-06-01
+  whilom sift village.whdb --limit 3
+  whilom repl village.whdb"#;
+
+fn main() -> ExitCode {
+    let call = Call::parse();
+    output::terminal::choose_colours();
+    interrupt::listen();
+    match call.command.run(&call.global) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            failure.report();
+            ExitCode::from(failure.exit_code())
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn no_two_flags_clash() {
+        super::Call::command().debug_assert();
+    }
+}

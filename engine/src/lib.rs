@@ -35,6 +35,8 @@ pub use answer::{Answer, Column, Value};
 pub use error::{Error, ErrorKind, Warning};
 pub use options::Options;
 pub use stories::{Beat, Hurdle, SiftOptions, Stories, Story};
+#[doc(hidden)]
+pub use world::rehearse;
 pub use world::{Canceller, Info, TypeInfo, World, check, is_world};
 
 /// Raised by every release that changes any result, so that a world can tell why a tick does not run again as recorded.

@@ -23,6 +23,7 @@ pub struct Options {
     pub(crate) out: Option<PathBuf>,
     pub(crate) replace: bool,
     pub(crate) profile: bool,
+    pub(crate) read_only: bool,
     pub(crate) literal_plans: bool,
 }
 
@@ -67,6 +68,11 @@ impl Options {
     /// Whether that file may replace one that exists.
     pub fn replace(self, replace: bool) -> Options {
         Options { replace, ..self }
+    }
+
+    /// Whether a saved world refuses every change. Views, patterns and other definitions can still be added.
+    pub fn read_only(self, read_only: bool) -> Options {
+        Options { read_only, ..self }
     }
 
     /// Whether each rule is timed, for [`World::profile`](crate::World::profile).

@@ -23,6 +23,10 @@ pub struct TypeInfo {
     pub columns: Vec<(String, String)>,
     /// Its statement, as written.
     pub declaration: String,
+    /// Whether it keeps only the present.
+    pub transient: bool,
+    /// Whether its first two columns are interchangeable.
+    pub symmetric: bool,
 }
 
 /// The facts about a world's file.
@@ -90,6 +94,8 @@ impl World {
             Some(TypeInfo {
                 name: def.name.clone(),
                 kind: keyword(def)?,
+                transient: def.transient,
+                symmetric: def.symmetric,
                 columns,
                 declaration: self.program.sources.text(def.span).into(),
             })

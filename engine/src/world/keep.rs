@@ -41,6 +41,10 @@ impl World {
     pub(super) fn begin_change(&mut self) -> Result<(), Error> {
         self.keeping.broken.clone().map_or(Ok(()), Err)?;
         if let Home::Reading(path) = &self.home {
+            if self.options.read_only {
+                let message = "is open for reading only, so no type, rule, input or tick can be added to it";
+                return Err(Error::request(format!("{} {message}", path.display())));
+            }
             let store = Store::open_writer(path)?;
             let (head, entries) = store.read().and_then(|reading| Ok((reading.head()?, reading.entries()?.len())))?;
             if (head.now, head.digest, entries) != (self.now(), self.chronicle.head.digest, self.ledger.records().len())

@@ -2,6 +2,7 @@
 
 mod define;
 mod describe;
+mod explore;
 mod keep;
 mod open;
 mod query;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use describe::{Info, TypeInfo};
+pub use explore::rehearse;
 pub use open::{check, is_world};
 use whilom_query::program::Program;
 use whilom_query::source::Source;

@@ -48,7 +48,11 @@ pub(super) fn warnings_of(program: &Program, first: usize) -> Vec<Warning> {
 }
 
 /// The ledger and program of a world that has not begun.
-fn compile_new(sources: Vec<Source>, mut files: NewFiles, options: &Options) -> Result<(Ledger, Program), Error> {
+pub(super) fn compile_new(
+    sources: Vec<Source>,
+    mut files: NewFiles,
+    options: &Options,
+) -> Result<(Ledger, Program), Error> {
     let mut ledger = Ledger::default();
     let settings = [
         Record::Seed(options.seed.unwrap_or(0)),

@@ -1,0 +1,78 @@
+//! `whilom info`.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+use whilom::{Info, Value, World};
+
+use crate::failure::Result;
+use crate::flags::Global;
+use crate::output::text::harmless;
+use crate::output::{Format, Printer, Sheet};
+use crate::worlds;
+
+/// Describe a saved world: its seed, last tick and digest, and the size of each type
+#[derive(clap::Args)]
+pub struct Args {
+    /// A world, as `whilom run --out` saves it
+    world: PathBuf,
+}
+
+pub fn run(args: Args, global: &Global) -> Result {
+    worlds::using(worlds::open(&args.world, &global.options())?, |world| {
+        let (info, mut printer) = (world.info()?, global.printer());
+        match global.format {
+            Format::Json => return printer.text(&format!("{}\n", object(&info, world))),
+            Format::Csv => print_row(&info, &mut printer)?,
+            Format::Table => printer.text(&list(&info, world))?,
+        }
+        let mut types = Sheet::new(&["type", "rows", "bytes"]);
+        for (name, rows, bytes) in &info.types {
+            types.push([Value::Text(name.as_str().into()), Value::Int(*rows as i64), Value::Int(*bytes as i64)]);
+        }
+        printer.rows(&types, None)
+    })
+}
+
+fn digest(info: &Info) -> String {
+    format!("{:016x}", info.digest)
+}
+
+/// Each fact's name and text. A world that is no fork has no parent.
+fn facts(info: &Info, now: String) -> [(&'static str, Option<String>); 6] {
+    [
+        ("format", Some(info.format.to_string())),
+        ("semantics", Some(info.semantics.to_string())),
+        ("seed", Some(info.seed.to_string())),
+        ("now", Some(now)),
+        ("digest", Some(digest(info))),
+        ("parent", info.parent.clone()),
+    ]
+}
+
+fn list(info: &Info, world: &World) -> String {
+    let now = world.date(info.now).map_or(info.now.to_string(), |date| format!("{} ({date})", info.now));
+    let line = |(name, text): (&str, Option<String>)| Some(format!("{name:<10} {}\n", harmless(&text?)));
+    facts(info, now).into_iter().filter_map(line).collect()
+}
+
+fn print_row(info: &Info, printer: &mut Printer) -> Result {
+    let facts = facts(info, info.now.to_string());
+    let mut sheet = Sheet::new(&facts.each_ref().map(|(name, _)| *name));
+    sheet.push(facts.map(|(_, text)| text.map_or(Value::None, |text| Value::Text(text.into()))));
+    printer.rows(&sheet, None)
+}
+
+fn object(info: &Info, world: &World) -> serde_json::Value {
+    let types = info.types.iter().map(|(name, rows, bytes)| json!({ "name": name, "rows": rows, "bytes": bytes }));
+    json!({
+        "format": info.format,
+        "semantics": info.semantics,
+        "seed": info.seed,
+        "now": info.now,
+        "date": world.date(info.now),
+        "digest": digest(info),
+        "parent": info.parent,
+        "types": types.collect::<Vec<_>>(),
+    })
+}

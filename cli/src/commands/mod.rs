@@ -1,0 +1,38 @@
+//! The commands, one to a file. Each has an `Args`, whose comment is its help, and a `run`.
+
+mod check;
+mod info;
+mod query;
+mod repl;
+mod run;
+pub mod sift;
+
+use crate::failure::Result;
+use crate::flags::Global;
+
+macro_rules! commands {
+    ($($name:ident => $module:ident,)*) => {
+        #[derive(clap::Subcommand)]
+        pub enum Command {
+            $($name($module::Args),)*
+        }
+
+        impl Command {
+            pub fn run(self, global: &Global) -> Result {
+                match self {
+                    $(Self::$name(args) => $module::run(args, global),)*
+                }
+            }
+        }
+    };
+}
+
+// In the order of `whilom --help`.
+commands! {
+    Run => run,
+    Query => query,
+    Sift => sift,
+    Repl => repl,
+    Check => check,
+    Info => info,
+}

@@ -1,0 +1,46 @@
+//! The dates of ticks and the names of references, for whatever is printed to be read.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use whilom::{Value, World};
+
+use super::text::harmless;
+
+/// It asks the world for each name once, so it lasts for one result.
+pub struct Legend<'w> {
+    world: RefCell<&'w mut World>,
+    /// By type and id.
+    names: RefCell<HashMap<(Arc<str>, String), Option<String>>>,
+}
+
+impl<'w> Legend<'w> {
+    pub fn of(world: &'w mut World) -> Self {
+        Self { world: RefCell::new(world), names: RefCell::default() }
+    }
+
+    pub fn date(&self, tick: i64) -> Option<String> {
+        self.world.borrow().date(tick)
+    }
+
+    /// The name of a reference, made harmless, unless it would only repeat the id.
+    pub fn name(&self, value: &Value) -> Option<String> {
+        let Value::Ref { of, id } = value else { return None };
+        let find = |(_, id): &(_, String)| {
+            self.world.borrow_mut().label(value).filter(|name| name != id).map(|name| harmless(&name).into())
+        };
+        self.names.borrow_mut().entry((of.clone(), id.to_string())).or_insert_with_key(find).clone()
+    }
+
+    /// A harmless value, in which a reference goes by its name if it has one.
+    pub fn by_name(&self, value: &Value) -> String {
+        self.name(value).unwrap_or_else(|| harmless(&value.to_string()).into())
+    }
+
+    /// The same, with the id that a query would need.
+    pub fn with_id(&self, value: &Value) -> String {
+        let id = harmless(&value.to_string()).into_owned();
+        self.name(value).map_or(id.clone(), |name| format!("{name} ({id})"))
+    }
+}

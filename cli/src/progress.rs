@@ -1,0 +1,72 @@
+//! Signs of life during long work. They go only to a terminal, and only once the work has proved slow.
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
+
+use crate::output::terminal;
+
+const PATIENCE: Duration = Duration::from_millis(300);
+const FRAME: Duration = Duration::from_millis(100);
+
+/// A count of work done, with its rate and, if the total is known, the time left. It is wiped when dropped.
+pub struct Progress {
+    started: Instant,
+    bar: Option<ProgressBar>,
+}
+
+impl Progress {
+    /// `unit` is a plural, such as "ticks".
+    pub fn new(total: Option<u64>, unit: &'static str) -> Self {
+        let template = match total {
+            Some(_) => format!("{{wide_bar:.cyan/dim}} {{human_pos}} of {{human_len}} {unit}, {{rate}}, {{eta}} left"),
+            None => format!("{{spinner:.cyan}} {{human_pos}} {unit}, {{rate}}"),
+        };
+        let style = style(&template).progress_chars("━╸─").with_key("rate", write_rate);
+        let bar = terminal::is_watched().then(|| total.map_or_else(ProgressBar::no_length, ProgressBar::new));
+        Self {
+            started: Instant::now(),
+            bar: bar.map(|bar| bar.with_style(style).with_finish(ProgressFinish::AndClear)),
+        }
+    }
+
+    pub fn set(&self, done: u64) {
+        if let Some(bar) = self.bar.as_ref().filter(|_| self.started.elapsed() >= PATIENCE) {
+            bar.set_position(done);
+        }
+    }
+}
+
+fn write_rate(state: &ProgressState, out: &mut dyn std::fmt::Write) {
+    let _ = match state.per_sec() {
+        rate if rate < 10.0 => write!(out, "{rate:.1} a second"),
+        rate => write!(out, "{} a second", HumanCount(rate as u64)),
+    };
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).expect("the templates are well formed")
+}
+
+/// Does work whose size is not known, under a spinner.
+pub fn waiting<T>(doing: &'static str, work: impl FnOnce() -> T) -> T {
+    if !terminal::is_watched() {
+        return work();
+    }
+    let (working, done) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            let spinner = ProgressBar::no_length().with_style(style("{spinner:.cyan} {msg}, {elapsed}"));
+            let spinner = spinner.with_message(doing);
+            let mut pause = PATIENCE;
+            while done.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+                spinner.tick();
+                pause = FRAME;
+            }
+            spinner.finish_and_clear();
+        });
+        let _until_the_work_ends = working;
+        work()
+    })
+}

@@ -1,0 +1,68 @@
+//! `.help` and `.quit`.
+
+use console::style;
+use whilom::World;
+
+use super::{COMMANDS, Command, Takes};
+use crate::failure::Result;
+use crate::shell::Shell;
+use crate::shell::phrases::is_event;
+
+pub const HELP: Command = Command {
+    name: "help",
+    argument: "[COMMAND]",
+    summary: "show this, or more about one command",
+    details: "  .help plot",
+    takes: Takes::Command,
+    run: help,
+};
+
+pub const QUIT: Command = Command {
+    name: "quit",
+    argument: "",
+    summary: "leave, as Ctrl-D does",
+    details: "At a terminal it asks first if there are ticks that are not saved.",
+    takes: Takes::Word(&[]),
+    run: quit,
+};
+
+const ENTRIES: &str = "\
+A `view`, `pattern`, `def` or `fn` statement lasts while the shell does.
+New types and rules join the world; `do HEADS;` changes its next tick.
+Tab completes names. An empty line ends an unfinished entry. Ctrl-C stops work.
+";
+
+fn help(shell: &mut Shell, name: &str) -> Result {
+    if !name.is_empty() {
+        let command = super::named(name.trim_start_matches('.'))?;
+        let usage = style(command.usage()).bold();
+        return shell.printer.text(&format!("{usage}: {}\n\n{}\n", command.summary, command.details));
+    }
+    let widest = COMMANDS.iter().map(|command| command.usage().len()).max().unwrap_or(0);
+    let line = |command: &Command| format!("{:widest$} {}\n", style(command.usage()).bold(), command.summary);
+    let commands: String = COMMANDS.iter().map(line).collect();
+    let examples: String = examples(&shell.world).iter().map(|query| format!("  {}\n", style(query).cyan())).collect();
+    shell.printer.text(&format!("{commands}\nAnything else is a query, such as:\n{examples}\n{ENTRIES}"))
+}
+
+/// Queries that work in this world, one for each way of asking about time.
+fn examples(world: &World) -> Vec<String> {
+    let types: Vec<_> = world.types().into_iter().filter(|ty| !ty.transient && !ty.columns.is_empty()).collect();
+    let atom = |ty: &whilom::TypeInfo| format!("{}({})", ty.name, ["a", "b"][..ty.columns.len().min(2)].join(", "));
+    let mut examples = Vec::new();
+    if let Some(ty) = types.iter().find(|ty| ty.kind == "existent") {
+        examples.push(format!("n = count {{ {}(_) }}", ty.name));
+        examples.push(format!("{}(p) during (s, e), n = min(e, now) - s order by n desc limit 3", ty.name));
+    }
+    examples.extend(types.iter().find(|ty| ty.kind == "relation").map(|ty| atom(ty) + " during (s, e) limit 10"));
+    examples.extend(types.iter().find(|ty| is_event(ty)).map(|ty| atom(ty) + " at t order by t desc limit 10"));
+    if examples.is_empty() {
+        examples.push("x in 1..=3, square = x * x".into());
+    }
+    examples
+}
+
+fn quit(shell: &mut Shell, _: &str) -> Result {
+    shell.leaving = true;
+    Ok(())
+}

@@ -1,0 +1,78 @@
+//! `.map`: whatever has an `x` and a `y`, as tiles.
+
+use whilom::{Answer, TypeInfo};
+
+use super::{Command, Takes, types};
+use crate::failure::{Failure, Result};
+
+use crate::output::{Format, Legend};
+use crate::shell::Shell;
+use crate::shell::chart::{self, Tile};
+use crate::shell::phrases::{is_event, number};
+
+pub const MAP: Command = Command {
+    name: "map",
+    argument: "[TYPE|QUERY]",
+    summary: "draw whatever has columns named x and y",
+    details: "Alone, it draws every such type, the rarest on top, marked by its first enum column.
+A query is marked by its last column other than x and y: a letter for each kind, or a shade for a number.
+
+  .map
+  .map Place
+  .map Place(p, x: x, y: y), n = count { Home(_, p) }",
+    takes: Takes::Query,
+    run,
+};
+
+fn run(shell: &mut Shell, argument: &str) -> Result {
+    let mut layers = Vec::new();
+    for (name, query) in queries(shell, argument)? {
+        let answer = shell.ask(&query)?;
+        match shell.printer.format {
+            Format::Table => layers.push(tiles(&Legend::of(&mut shell.world), &name, &answer)?),
+            _ => shell.show(&answer)?,
+        }
+    }
+    if layers.is_empty() {
+        return Ok(());
+    }
+    layers.sort_by_key(|layer| std::cmp::Reverse(layer.len()));
+    shell.printer.text(&chart::map(&layers.into_iter().flatten().collect::<Vec<_>>()))
+}
+
+/// Each layer's name and query.
+fn queries(shell: &Shell, argument: &str) -> Result<Vec<(String, String)>> {
+    if argument.contains(|character: char| !character.is_alphanumeric() && character != '_') {
+        return Ok(vec![("row".into(), argument.into())]);
+    }
+    let mut types = if argument.is_empty() { shell.world.types() } else { vec![types::named(&shell.world, argument)?] };
+    let has = |ty: &TypeInfo, axis: &str| ty.columns.iter().any(|(name, _)| name == axis);
+    let is_gone = |ty: &TypeInfo| is_event(ty) || ty.transient && shell.at.is_some();
+    types.retain(|ty| has(ty, "x") && has(ty, "y") && !(argument.is_empty() && is_gone(ty)));
+    if types.is_empty() {
+        let which = if argument.is_empty() { "no type has".into() } else { format!("`{argument}` does not have") };
+        return Err(Failure::Refused(format!("{which} columns named x and y\nhelp: give a query that binds x and y")));
+    }
+    let enums = shell.world.enums();
+    let query = |ty: &TypeInfo| {
+        let kind = ty.columns.iter().find(|(_, ty)| enums.iter().any(|(name, _)| name == ty.trim_end_matches('?')));
+        let kind = kind.or(ty.columns.last().filter(|_| ty.kind == "affinity"));
+        format!("{}(x: x, y: y{})", ty.name, kind.map(|(name, _)| format!(", {name}: kind")).unwrap_or_default())
+    };
+    Ok(types.iter().map(|ty| (ty.name.clone(), query(ty))).collect())
+}
+
+fn tiles(legend: &Legend, name: &str, answer: &Answer) -> Result<Vec<Tile>> {
+    let axis = |axis: &str| answer.columns().iter().position(|column| column.name() == axis);
+    let (Some(x), Some(y)) = (axis("x"), axis("y")) else {
+        return Err(Failure::Refused("a map needs a query with columns named x and y".into()));
+    };
+    let mark = (0..answer.columns().len()).rfind(|column| ![x, y].contains(column));
+    let tile = |row| {
+        let value = mark.map(|column| answer.value(row, column));
+        let kind = value.as_ref().map_or(name.into(), |value| legend.by_name(value));
+        let amount = value.as_ref().and_then(number);
+        Some(Tile { x: number(&answer.value(row, x))?, y: number(&answer.value(row, y))?, kind, amount })
+    };
+    Ok((0..answer.len()).filter_map(tile).collect())
+}

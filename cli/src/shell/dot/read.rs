@@ -1,0 +1,32 @@
+//! `.read`: a script in a file.
+
+use std::fs::File;
+use std::io::BufReader;
+
+use super::{Command, Takes};
+use crate::failure::{Failure, Result};
+use crate::shell::{Shell, script};
+
+/// A file that reads itself must end in an error, and not exhaust the stack.
+const MAX_DEPTH: usize = 16;
+
+pub const READ: Command = Command {
+    name: "read",
+    argument: "FILE",
+    summary: "run a file of queries, statements and commands",
+    details: "It stops at the first error. For a program's file, with facts, write `include \"FILE\";`.",
+    takes: Takes::Path,
+    run,
+};
+
+fn run(shell: &mut Shell, path: &str) -> Result {
+    let path = super::unquoted(path);
+    if shell.reading == MAX_DEPTH {
+        return Err(Failure::Refused(format!("cannot read {path}: `.read` is nested more than {MAX_DEPTH} deep")));
+    }
+    let file = File::open(path).map_err(|error| Failure::Refused(format!("cannot read {path}: {error}")))?;
+    shell.reading += 1;
+    let outcome = script::run(shell, path, BufReader::new(file), true);
+    shell.reading -= 1;
+    outcome
+}

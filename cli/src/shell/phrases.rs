@@ -1,0 +1,81 @@
+//! Small facts about what was typed, from its tokens, and pieces of the queries that dot commands write.
+
+use whilom::{Answer, TypeInfo, Value, World};
+use whilom_query::source::Span;
+use whilom_query::syntax::token::{self, Kind, Token};
+
+/// Every token of a text, comments included.
+pub fn tokens(text: &str) -> Vec<Token> {
+    let mut all = token::tokens(text, Span { file: 0, start: 0, end: u32::try_from(text.len()).unwrap_or(0) });
+    all.retain(|token| token.kind != Kind::End);
+    all
+}
+
+/// The events that every lasting type has, after a dot.
+pub const EVENTS: &[&str] = &["start", "end", "change", "expire"];
+
+pub fn is_event(ty: &TypeInfo) -> bool {
+    matches!(ty.kind, "event" | "pattern")
+}
+
+/// Whether a query asks what happens in a tick, and not what lasts: it reads an event with no `at` after it.
+pub fn asks_for_events(query: &str, world: &World) -> bool {
+    let words: Vec<&str> = tokens(query).iter().map(|token| &query[token.span.range()]).collect();
+    let events: Vec<String> = world.types().into_iter().filter(is_event).map(|ty| ty.name).collect();
+    let names_an_event = |word: &str| EVENTS.contains(&word) || events.iter().any(|event| event == word);
+    (1..words.len()).filter(|&open| words[open] == "(" && names_an_event(words[open - 1])).any(|open| {
+        let mut depth = 0;
+        let close = words[open..].iter().position(|&word| {
+            depth += i32::from(word == "(") - i32::from(word == ")");
+            depth == 0
+        });
+        close.is_some_and(|close| words.get(open + close + 1) != Some(&"at"))
+    })
+}
+
+/// Whether a query had a solution. One without columns always has a row, which says so.
+pub fn holds(answer: &Answer) -> bool {
+    match answer.columns() {
+        [only] if only.name() == "holds" && answer.len() == 1 => answer.value(0, 0) != Value::Bool(false),
+        _ => !answer.is_empty(),
+    }
+}
+
+pub fn row(answer: &Answer, row: usize) -> Vec<Value> {
+    (0..answer.columns().len()).map(|column| answer.value(row, column)).collect()
+}
+
+/// An id as a query would write it.
+pub fn literal(id: &Value) -> String {
+    match id {
+        Value::Ref { id, .. } => literal(id),
+        Value::Text(text) => {
+            let escapes = [("\\", "\\\\"), ("\"", "\\\""), ("\n", "\\n"), ("{", "{{"), ("}", "}}")];
+            format!("\"{}\"", escapes.iter().fold(text.to_string(), |text, (from, to)| text.replace(from, to)))
+        }
+        _ => id.to_string(),
+    }
+}
+
+/// An atom that matches every row of a type, and binds nothing.
+pub fn any_row(ty: &TypeInfo) -> String {
+    format!("{}({})", ty.name, if ty.columns.is_empty() { "" } else { "_" })
+}
+
+/// An atom that binds `c0`, `c1` and so on to the first columns of a type.
+pub fn atom(ty: &TypeInfo, columns: usize) -> String {
+    format!("{}({})", ty.name, (0..columns).map(|at| format!("c{at}")).collect::<Vec<_>>().join(", "))
+}
+
+pub fn number(value: &Value) -> Option<f64> {
+    match *value {
+        Value::Int(int) => Some(int as f64),
+        Value::Float(float) => Some(float),
+        _ => None,
+    }
+}
+
+/// How many ticks make a year, in a world that has years.
+pub fn year(world: &mut World) -> Option<f64> {
+    world.parse_count("1000 years").ok().map(|ticks| ticks as f64 / 1000.0)
+}

@@ -1,0 +1,70 @@
+//! What the command and its shell need beyond running and asking.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use whilom_query::source::Source;
+use whilom_query::syntax::token::tokens;
+use whilom_storage::{Head, Store};
+
+use super::open::{compile_new, source_file};
+use super::{Home, World};
+use crate::Options;
+use crate::error::Error;
+use crate::ledger::NewFiles;
+
+/// Finds the mistakes in a run's program, count of ticks and queries before any data is read or file replaced. A bad
+/// count is the only [`Request`](crate::ErrorKind::Request) error.
+#[doc(hidden)]
+pub fn rehearse(path: &Path, options: &Options, count: Option<&str>, queries: &[String]) -> Result<(), Error> {
+    let (ledger, program) = compile_new(vec![source_file(path)?], NewFiles::new(), options)?;
+    queries.iter().try_for_each(|query| program.query(query).map(drop))?;
+    let Some(count) = count.filter(|count| count.parse::<u32>().is_err()) else { return Ok(()) };
+    let (store, head) = (Store::temporary()?, Head { now: 0, digest: 0 });
+    World::assemble(ledger, program, store, head, Home::Nowhere, options)?.parse_count(count).map(drop)
+}
+
+impl World {
+    /// Each enum that the program declares, with its variants in order.
+    pub fn enums(&self) -> Vec<(String, Vec<String>)> {
+        self.program.vocabulary.enums.iter().map(|it| (it.name.clone(), it.variants.clone())).collect()
+    }
+
+    /// Removes a view, pattern, `def` or `fn` that [`define`](Self::define) added, unless something still reads it.
+    ///
+    /// ```
+    /// let mut world = whilom::World::from_text("table Lamp(n: int); Lamp(2);", &Default::default())?;
+    /// world.define("view Even(n) when Lamp(n), n % 2 == 0;")?;
+    /// world.forget("Even")?;
+    /// assert!(world.query("Even(n)").is_err());
+    /// # Ok::<(), whilom::Error>(())
+    /// ```
+    pub fn forget(&mut self, name: &str) -> Result<(), Error> {
+        let (before, mut files) = self.unrecorded.clone();
+        let sources: Vec<Source> = before.iter().map(|source| without(source, name)).collect();
+        if sources.iter().zip(&before).all(|(new, old)| new.text == old.text) {
+            return Err(Error::request(format!(
+                "`{name}` is not a view, pattern, `def` or `fn` that was added to this world and is still unrecorded"
+            )));
+        }
+        self.on_pool(|world| {
+            let texts = world.program.vocabulary.texts.clone();
+            let program = world.ledger.compile(world.ledger.records().len(), &sources, &mut files, texts);
+            let is_read = |error| Error::request(format!("something still reads `{name}`. Without it:\n{error}"));
+            world.redefine(Arc::new(program.map_err(is_read)?), (sources, files))
+        })
+    }
+}
+
+/// A source with spaces in place of the statements that define a name, so that the others keep their spans.
+fn without(source: &Source, name: &str) -> Source {
+    let mut text = source.text.to_string();
+    for statement in whilom_query::syntax::parse(0, &source.text).0.statements {
+        let words: Vec<&str> =
+            tokens(&source.text, statement.span).iter().map(|it| &source.text[it.span.range()]).collect();
+        if matches!(words[..], ["view" | "pattern" | "def" | "fn", defined, ..] if defined == name) {
+            text.replace_range(statement.span.range(), &" ".repeat(statement.span.range().len()));
+        }
+    }
+    Source { name: source.name.clone(), text: text.into() }
+}

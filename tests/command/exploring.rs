@@ -1,0 +1,1 @@
+//! The commands that describe and draw a world.

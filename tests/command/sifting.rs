@@ -1,0 +1,60 @@
+//! `sift`, and `run --sift`.
+
+use crate::Sandbox;
+
+#[test]
+fn a_story_shows_its_cast_and_the_events_of_its_stages() {
+    let sandbox = Sandbox::with_world();
+    let expected = "\
+Again: 1 story
+
+  a = Ada (1), b = Bo (2), c = Cy (3)
+    1900-01-05  Person.end(Bo, Bo, Man, 0)
+    1900-01-07  Married.start(Ada, Cy)
+";
+    assert_eq!(sandbox.whilom("sift family.whdb").success(), expected);
+    assert_eq!(sandbox.whilom("run family.wh --ticks 8 --sift").success(), expected);
+}
+
+#[test]
+fn stories_come_as_csv_and_json_too() {
+    let sandbox = Sandbox::with_world();
+    let csv = "pattern,tick,a,b,c,stages\nAgain,6,1,2,3,\"Person.end(2, Bo, Man, 0) at 4; Married.start(1, 3) at 6\"\n";
+    assert_eq!(sandbox.csv("sift family.whdb Again"), csv);
+    let json = sandbox.whilom("sift family.whdb Again --format json").success();
+    let expected = serde_json::json!({
+        "pattern": "Again", "tick": 6, "bindings": { "a": 1, "b": 2, "c": 3 },
+        "stages": [
+            { "tick": 4, "event": "Person.end", "values": [2, "Bo", "Man", 0] },
+            { "tick": 6, "event": "Married.start", "values": [1, 3] },
+        ],
+    });
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&json).unwrap(), expected);
+}
+
+#[test]
+fn partial_lists_the_stories_that_are_still_open() {
+    let sandbox = Sandbox::with_world();
+    assert_eq!(sandbox.whilom("sift family.whdb --at 5").success(), "Again: 0 stories\n");
+    let open = sandbox.whilom("sift family.whdb --at 5 --partial").success();
+    assert!(
+        open.contains("a = Ada (1), b = Bo (2)") && open.contains("Person.end") && !open.contains("Married"),
+        "{open}"
+    );
+}
+
+#[test]
+fn with_adds_a_pattern_and_limit_keeps_the_count() {
+    let sandbox = Sandbox::with_world();
+    sandbox.write("more.wh", "pattern Wed(a, b) { Married.start(a, b); }");
+    let stories = sandbox.whilom("sift family.whdb Wed --with more.wh --limit 1").success();
+    assert!(stories.starts_with("Wed: 1 of 4 stories\n"), "{stories}");
+    assert_eq!(stories.matches("Married.start").count(), 1);
+}
+
+#[test]
+fn a_missing_pattern_is_an_error() {
+    let sandbox = Sandbox::with_world();
+    sandbox.whilom("sift family.whdb Agin").fails(1, &["Agin"]);
+    sandbox.whilom("run dice.wh --sift").fails(1, &["no pattern"]);
+}
