@@ -1,1 +1,97 @@
-//! The commands that describe and draw a world.
+//! The shell's commands that describe and draw a world.
+
+use crate::Sandbox;
+
+fn family(script: &str) -> String {
+    Sandbox::with_world().piping("repl family.whdb", script).success()
+}
+
+#[test]
+fn types_and_describe_say_what_there_is() {
+    let types = family(".format csv\n.types");
+    assert!(types.starts_with("name,kind,columns\nPerson,existent,\"id: int, name: text, sex: Sex, coins: int\"\n"));
+    let married = "relation Married(a: Person, b: Person) exclusive;\nrows: 2 now, 4 lifetimes so far\n";
+    assert_eq!(family(".describe Married"), married);
+    assert_eq!(family(".format csv\n.describe Sex"), "variant\nWoman\nMan\n");
+}
+
+#[test]
+fn a_life_has_everything_that_names_its_subject_once() {
+    let expected = "\
+Ada, Person 1, has existed for 8 ticks
+name = Ada, sex = Woman, coins = 5
+
+1900-01-01  ━━━━━━━━━━━━━━━━━━━━  Person(Ada (1))
+1900-01-03  ┈┈┈┈┈━━━━━━┈┈┈┈┈┈┈┈┈  Married(·, Bo (2))  until 1900-01-05
+1900-01-04  ┈┈┈┈┈┈┈●┈┈┈┈┈┈┈┈┈┈┈┈  coins = 5
+1900-01-04  ┈┈┈┈┈┈┈●┈┈┈┈┈┈┈┈┈┈┈┈  Gift(·, 5)
+1900-01-07  ┈┈┈┈┈┈┈┈┈┈┈┈┈┈┈━━━━━  Married(·, Cy (3))
+1900-01-07  ┈┈┈┈┈┈┈┈┈┈┈┈┈┈┈●┈┈┈┈  Again(·, Bo (2), Cy (3))
+";
+    assert_eq!(family(".life 1\n.life ada\n.life Person(1)"), [expected; 3].join("\n"));
+    let early = "tick,end,type,row\n0,eschaton,Person,Person(2)\n2,eschaton,Married,\"Married(2, 1)\"\n";
+    assert_eq!(family(".format csv\n.at 3\n.life Bo"), early);
+}
+
+#[test]
+fn a_life_is_found_by_any_text_and_folds_what_is_frequent() {
+    let sandbox = Sandbox::new();
+    let program = r#"existent Cat(id: text, name: text); event Nap(c: Cat);
+        Cat("a\"{{b}}", "Tom One"); Cat("c", "Tom Two"); Nap(c) when Cat(c);"#;
+    sandbox.write("cats.wh", program);
+    let life = |who: &str| sandbox.piping("repl cats.wh", &format!(".step 20\n.life {who}"));
+    assert!(life("one").success().ends_with("Nap  20 times\n"));
+    assert_eq!(life("one --all").success().matches("Nap(·)").count(), 20);
+    life("Tom").fails(1, &["2 lives", "Tom Two"]);
+    life("Rex").fails(1, &["Rex"]);
+}
+
+#[test]
+fn a_population_is_a_curve_and_a_pyramid_or_their_rows() {
+    let counts = "tick,count\n0,3\n1,3\n2,3\n3,3\n4,2\n\ntick,count\n0,0\n1,0\n2,0\n3,1\n4,0\n";
+    assert_eq!(family(".format csv\n.at 4\n.population Person\n.population Gift"), counts);
+    let chart = family(".at 3\n.population Person");
+    let last = chart.lines().last().unwrap().split_whitespace().collect::<Vec<_>>();
+    assert_eq!(last, ["1", &"█".repeat(18), "3", &"█".repeat(36), "2"], "{chart}");
+    assert!(chart.starts_with("Person: 3 at the end\n") && chart.contains("sex = Woman"), "{chart}");
+}
+
+#[test]
+fn plot_chooses_a_chart_by_the_columns() {
+    let bars = format!("n\nAda │{} 1\n Cy │{} 3\n", "█".repeat(24), "█".repeat(72));
+    assert_eq!(family(".plot Person(p), n = p.id"), bars);
+    let histogram = family(".plot x in 0..100");
+    assert_eq!(histogram.lines().filter(|line| line.ends_with("█ 10")).count(), 10, "{histogram}");
+    let rising = family(".plot x in 0..=10, y = x");
+    let (top, bottom) = (rising.lines().nth(1).unwrap(), rising.lines().nth(11).unwrap());
+    assert!(top.starts_with("10 ┤     ") && bottom.starts_with(" 0 ┤") && !bottom.contains("┤ "), "{rising}");
+    assert!(family(".at 0\n.plot Person(p, sex: s)").starts_with("rows for each s\n  Man │█"));
+}
+
+#[test]
+fn a_chart_takes_any_numbers() {
+    let charts =
+        family(".plot x = 0\n.plot x in [-1e308, 1e308], y = x\n.plot x = 1, y = 0\n.map x in [-1e308, 1e308], y = x");
+    assert!(!charts.contains("NaN") && !charts.contains("inf"), "{charts}");
+    assert!(charts.lines().all(|line| line.chars().count() <= 80), "{charts}");
+}
+
+#[test]
+fn a_map_draws_the_rarest_type_on_top() {
+    let sandbox = Sandbox::with_programs();
+    let program =
+        "enum Soil { Sand, Salt } table Tile(x: int, y: int, soil: Soil); existent Fox(id: int, x: int, y: int);
+        Tile(0, 0, Sand); Tile(1, 0, Salt); Tile(2, 1, Sand); Tile(1, 1, Sand); Fox(1, 1, 1);";
+    sandbox.write("field.wh", program);
+    let expected = "0 SnSa·\n  · FoSn\nx 0..=2, y 0..=1\nFo Fox   Sa Salt   Sn Sand\n";
+    assert_eq!(sandbox.piping("repl field.wh", ".map").success(), expected);
+    sandbox.piping("repl family.wh", ".map").fails(1, &["x and y"]);
+}
+
+#[test]
+fn sift_explain_and_profile_answer_in_the_shell() {
+    assert!(family(".sift Again --limit 1").starts_with("Again: 1 story\n"));
+    assert!(family(".at 5\n.sift").starts_with("Again: 0 stories\n"));
+    assert!(family(".explain Married(a, b)").contains("Married"));
+    assert!(family(".step\n.profile").contains("set p.coins += n"));
+}

@@ -30,7 +30,7 @@ fn the_past_cannot_be_changed_nor_the_future_seen() {
 #[test]
 fn inputs_rules_and_steps_are_kept_in_a_world_and_views_are_not() {
     let sandbox = Sandbox::with_world();
-    let script = "do Gift(3, 7);\nview Rich(p) when Person(p), p.coins > 0;\nGift(1, 1) when now == 10;\n.step 2\n";
+    let script = "do Gift(3, 7);\nGift(1, 1) when now == 10;\nview Rich(p) when Person(p), p.coins > 0;\n.step 2\n";
     assert_eq!(sandbox.piping("repl family.whdb", script).success(), "");
     assert_eq!(sandbox.csv("query family.whdb 'Gift(p, n) at t, t > 8'"), "p,n,t\n1,1,10\n3,7,9\n");
     sandbox.whilom("query family.whdb 'Rich(p)'").fails(1, &["Rich"]);

@@ -9,7 +9,7 @@ fn a_story_shows_its_cast_and_the_events_of_its_stages() {
 Again: 1 story
 
   a = Ada (1), b = Bo (2), c = Cy (3)
-    1900-01-05  Person.end(Bo, Bo, Man, 0)
+    1900-01-05  Person.end(Bo)
     1900-01-07  Married.start(Ada, Cy)
 ";
     assert_eq!(sandbox.whilom("sift family.whdb").success(), expected);
@@ -19,14 +19,14 @@ Again: 1 story
 #[test]
 fn stories_come_as_csv_and_json_too() {
     let sandbox = Sandbox::with_world();
-    let csv = "pattern,tick,a,b,c,stages\nAgain,6,1,2,3,\"Person.end(2, Bo, Man, 0) at 4; Married.start(1, 3) at 6\"\n";
+    let csv = "pattern,tick,a,b,c,stages\nAgain,6,1,2,3,\"Person.end(2) at 4; Married.start(1, 3) at 6\"\n";
     assert_eq!(sandbox.csv("sift family.whdb Again"), csv);
     let json = sandbox.whilom("sift family.whdb Again --format json").success();
     let expected = serde_json::json!({
         "pattern": "Again", "tick": 6, "bindings": { "a": 1, "b": 2, "c": 3 },
         "stages": [
-            { "tick": 4, "event": "Person.end", "values": [2, "Bo", "Man", 0] },
-            { "tick": 6, "event": "Married.start", "values": [1, 3] },
+            { "tick": 4, "event": "Person.end", "values": { "id": 2, "name": "Bo", "sex": "Man", "coins": 0 } },
+            { "tick": 6, "event": "Married.start", "values": { "a": 1, "b": 3 } },
         ],
     });
     assert_eq!(serde_json::from_str::<serde_json::Value>(&json).unwrap(), expected);
@@ -35,10 +35,10 @@ fn stories_come_as_csv_and_json_too() {
 #[test]
 fn partial_lists_the_stories_that_are_still_open() {
     let sandbox = Sandbox::with_world();
-    assert_eq!(sandbox.whilom("sift family.whdb --at 5").success(), "Again: 0 stories\n");
+    assert!(sandbox.whilom("sift family.whdb --at 5").success().starts_with("Again: 0 stories\n"));
     let open = sandbox.whilom("sift family.whdb --at 5 --partial").success();
     assert!(
-        open.contains("a = Ada (1), b = Bo (2)") && open.contains("Person.end") && !open.contains("Married"),
+        open.contains("a = Ada (1), b = Bo (2)") && open.contains("Person.end") && open.contains("awaits"),
         "{open}"
     );
 }
@@ -50,6 +50,14 @@ fn with_adds_a_pattern_and_limit_keeps_the_count() {
     let stories = sandbox.whilom("sift family.whdb Wed --with more.wh --limit 1").success();
     assert!(stories.starts_with("Wed: 1 of 4 stories\n"), "{stories}");
     assert_eq!(stories.matches("Married.start").count(), 1);
+}
+
+#[test]
+fn stories_are_told_ranked_and_narrowed_to_a_name() {
+    let sandbox = Sandbox::with_world();
+    sandbox.write("more.wh", r#"pattern Wed(a, b) { Married.start(a, b), a < b tell "{a} wed {b}"; }"#);
+    let stories = sandbox.whilom("sift family.whdb Wed --with more.wh --about Cy --rank").success();
+    assert!(stories.contains("1900-01-07  Ada wed Cy\n    score ") && !stories.contains("Ada wed Bo"), "{stories}");
 }
 
 #[test]

@@ -80,6 +80,9 @@ impl Args {
         {
             return Err(Failure::Usage(format!("--out would replace the program itself, {}", self.file.display())));
         }
+        if let Some(out) = self.out.as_ref().filter(|out| !self.force && out.exists()) {
+            return Err(Failure::Refused(format!("{} already exists\nhelp: --force replaces it", out.display())));
+        }
         let options = self.setup.apply(options.clone());
         whilom::rehearse(&self.file, &options, self.ticks.as_deref(), &self.queries).map_err(|error| {
             match error.kind() {

@@ -12,25 +12,31 @@ use super::text::harmless;
 pub struct Legend<'w> {
     world: RefCell<&'w mut World>,
     /// By type and id.
-    names: RefCell<HashMap<(Arc<str>, String), Option<String>>>,
+    known: RefCell<HashMap<(Arc<str>, String), Option<String>>>,
 }
 
 impl<'w> Legend<'w> {
     pub fn of(world: &'w mut World) -> Self {
-        Self { world: RefCell::new(world), names: RefCell::default() }
+        Self { world: RefCell::new(world), known: RefCell::default() }
     }
 
     pub fn date(&self, tick: i64) -> Option<String> {
         self.world.borrow().date(tick)
     }
 
-    /// The name of a reference, made harmless, unless it would only repeat the id.
-    pub fn name(&self, value: &Value) -> Option<String> {
-        let Value::Ref { of, id } = value else { return None };
-        let find = |(_, id): &(_, String)| {
-            self.world.borrow_mut().label(value).filter(|name| name != id).map(|name| harmless(&name).into())
+    /// The name of each reference, made harmless, unless it would only repeat the id.
+    pub fn names(&self, values: &[Value]) -> Vec<Option<String>> {
+        let labels = self.world.borrow_mut().labels(values);
+        let name = |(label, value): (Option<String>, &Value)| {
+            Some(harmless(&label.filter(|label| *label != value.to_string())?).into())
         };
-        self.names.borrow_mut().entry((of.clone(), id.to_string())).or_insert_with_key(find).clone()
+        labels.into_iter().zip(values).map(name).collect()
+    }
+
+    fn name(&self, value: &Value) -> Option<String> {
+        let Value::Ref { of, id } = value else { return None };
+        let find = || self.names(std::slice::from_ref(value)).remove(0);
+        self.known.borrow_mut().entry((of.clone(), id.to_string())).or_insert_with(find).clone()
     }
 
     /// A harmless value, in which a reference goes by its name if it has one.

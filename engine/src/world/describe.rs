@@ -90,7 +90,12 @@ impl World {
     /// The types that the program declares, in order.
     pub fn types(&self) -> Vec<TypeInfo> {
         let describe = |def: &TypeDef| {
-            let columns = def.columns.iter().map(|it| (it.name.clone(), self.program.type_name(it.ty))).collect();
+            let mut columns: Vec<_> =
+                def.columns.iter().map(|it| (it.name.clone(), self.program.type_name(it.ty))).collect();
+            // Inside, an id is a reference to its own existent.
+            if matches!(def.kind, Kind::Existent) {
+                columns[0].1 = if def.columns[0].ty.is_interned() { "text" } else { "int" }.into();
+            }
             Some(TypeInfo {
                 name: def.name.clone(),
                 kind: keyword(def)?,

@@ -3,15 +3,19 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use whilom_query::plan::Reads;
+use whilom_query::program::Kind;
 use whilom_query::source::Source;
 use whilom_query::syntax::token::tokens;
+use whilom_query::value::TypeId;
 use whilom_storage::{Head, Store};
 
+use super::describe::label_in;
 use super::open::{compile_new, source_file};
 use super::{Home, World};
-use crate::Options;
 use crate::error::Error;
 use crate::ledger::NewFiles;
+use crate::{Options, Value};
 
 /// Finds the mistakes in a run's program, count of ticks and queries before any data is read or file replaced. A bad
 /// count is the only [`Request`](crate::ErrorKind::Request) error.
@@ -28,6 +32,18 @@ impl World {
     /// Each enum that the program declares, with its variants in order.
     pub fn enums(&self) -> Vec<(String, Vec<String>)> {
         self.program.vocabulary.enums.iter().map(|it| (it.name.clone(), it.variants.clone())).collect()
+    }
+
+    /// The [`label`](Self::label) of each value, which for many is far quicker than asking one by one.
+    pub fn labels(&mut self, values: &[Value]) -> Vec<Option<String>> {
+        let is_named = |ty: &TypeId| {
+            values.iter().any(|it| matches!(it, Value::Ref { of, .. } if **of == *self.program.ty(*ty).name))
+        };
+        let existents = self.program.type_ids().filter(|&ty| matches!(self.program.ty(ty).kind, Kind::Existent));
+        let reads = Reads { state: existents.filter(is_named).collect(), ..Reads::default() };
+        let labels = self
+            .with_scene(self.now(), &reads, None, |scene| Ok(values.iter().map(|it| label_in(scene, it)).collect()));
+        labels.unwrap_or_else(|_| vec![None; values.len()])
     }
 
     /// Removes a view, pattern, `def` or `fn` that [`define`](Self::define) added, unless something still reads it.

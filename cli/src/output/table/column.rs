@@ -10,6 +10,8 @@ use crate::output::{Legend, Rows};
 
 /// Every row is padded to its column's widest cell, so one huge text must not set the width.
 const MAX_PADDED: usize = 200;
+/// The rows whose names are asked for at once.
+const BATCH: usize = 16_384;
 
 pub struct Column {
     heading: String,
@@ -44,26 +46,23 @@ impl Cells {
 impl Column {
     pub fn read(rows: &dyn Rows, column: usize, legend: Option<&Legend>) -> Result<Self> {
         let (mut values, mut notes, mut is_numeric) = (Cells::default(), Cells::default(), true);
-        let is_tick = rows.is_tick(column);
-        let mut dated = (None, String::new());
         let mut text = String::new();
-        for row in 0..rows.count() {
+        for first in (0..rows.count()).step_by(BATCH) {
             interrupt::check()?;
-            let value = rows.value(row, column);
-            text.clear();
-            push_value(&mut text, &value);
-            values.push(&harmless(&text));
-            is_numeric &= is_number(&value);
-            match (legend, &value) {
-                (Some(legend), &Value::Int(tick)) if is_tick => {
-                    // Rows of one tick mostly stand together.
-                    if dated.0 != Some(tick) {
-                        dated = (Some(tick), legend.date(tick).unwrap_or_default());
-                    }
-                    notes.push(&dated.1);
+            let batch: Vec<Value> =
+                (first..rows.count().min(first + BATCH)).map(|row| rows.value(row, column)).collect();
+            for value in &batch {
+                text.clear();
+                push_value(&mut text, value);
+                values.push(&harmless(&text));
+                is_numeric &= is_number(value);
+            }
+            match legend {
+                Some(legend) if rows.is_tick(column) => push_dates(&mut notes, &batch, legend),
+                Some(legend) if batch.iter().any(|value| matches!(value, Value::Ref { .. })) => {
+                    legend.names(&batch).iter().for_each(|name| notes.push(name.as_deref().unwrap_or("")));
                 }
-                (Some(legend), _) => notes.push(&legend.name(&value).unwrap_or_default()),
-                (None, _) => notes.push(""),
+                _ => batch.iter().for_each(|_| notes.push("")),
             }
         }
         Ok(Self { heading: harmless(rows.names()[column]).into(), is_numeric, values, notes, is_fitted: false })
@@ -121,6 +120,14 @@ impl Column {
             None => line.push_str(&text),
         }
         pad(line, if to_the_right { 0 } else { spare });
+    }
+}
+
+/// Rows of one tick mostly stand together, and share the work of its date.
+fn push_dates(notes: &mut Cells, ticks: &[Value], legend: &Legend) {
+    for alike in ticks.chunk_by(|a, b| a == b) {
+        let date = if let Value::Int(tick) = alike[0] { legend.date(tick) } else { None };
+        alike.iter().for_each(|_| notes.push(date.as_deref().unwrap_or("")));
     }
 }
 

@@ -45,7 +45,9 @@ fn run(shell: &mut Shell, argument: &str) -> Result {
         }
         last => format!("{name}: {} at the end", last.map_or(0, |last| last.1)),
     };
-    let points = counts.iter().map(|&(tick, count)| (tick as f64, count as f64)).collect();
+    // A first period that is shorter than the rest would look like a dip.
+    let is_short = is_event(&ty) && counts[0].0 + 1 < step;
+    let points = counts.iter().skip(is_short.into()).map(|&(tick, count)| (tick as f64, count as f64)).collect();
     let mut text = chart::curves(&[Series { name: title, points }], &|tick| {
         chart::tick_label(tick, |tick| shell.world.date(tick))
     });

@@ -49,8 +49,8 @@ pub fn gather(shell: &mut Shell, subject: &Subject) -> Result<Vec<Episode>> {
     }
     for ty in shell.world.types().iter().filter(|ty| !ty.transient && ty.kind != "affinity") {
         let names_such = |&column: &usize| ty.columns[column].1.trim_end_matches('?') == subject.ty.name;
-        // A symmetric row shows in both orders, and an existent's first column is itself.
-        let repeats = |column: usize| ty.symmetric && column == 1 || ty.kind == "existent" && column == 0;
+        // A symmetric row shows in both orders.
+        let repeats = |column: usize| ty.symmetric && column == 1;
         let columns: Vec<usize> = (0..ty.columns.len()).filter(names_such).filter(|&at| !repeats(at)).collect();
         for done in 0..columns.len() {
             rows(shell, subject, ty, &columns[..=done], &mut episodes)?;

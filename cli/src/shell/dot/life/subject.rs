@@ -33,8 +33,9 @@ pub fn find(shell: &mut Shell, who: &str) -> Result<Subject> {
     let (mut best, mut found) = (Likeness::PartOfName, Vec::new());
     for ty in types {
         let everyone = shell.ask(&format!("{} during (s, e)", atom(&ty, ty.columns.len())))?;
-        for at in 0..everyone.len() {
-            let Some(likeness) = likeness(shell, &everyone.value(at, 0), wanted) else { continue };
+        let references: Vec<Value> = (0..everyone.len()).map(|at| everyone.value(at, 0)).collect();
+        for (at, name) in shell.world.labels(&references).into_iter().enumerate() {
+            let Some(likeness) = likeness(&references[at], name, wanted) else { continue };
             if likeness < best {
                 (best, found) = (likeness, Vec::new());
             }
@@ -68,11 +69,11 @@ fn narrow(mut types: Vec<TypeInfo>, who: &str) -> (Vec<TypeInfo>, &str) {
     }
 }
 
-fn likeness(shell: &mut Shell, reference: &Value, wanted: &str) -> Option<Likeness> {
+fn likeness(reference: &Value, name: Option<String>, wanted: &str) -> Option<Likeness> {
     if reference.to_string() == wanted {
         return Some(Likeness::Id);
     }
-    let (name, wanted) = (shell.world.label(reference)?.to_lowercase(), wanted.to_lowercase());
+    let (name, wanted) = (name?.to_lowercase(), wanted.to_lowercase());
     if name == wanted { Some(Likeness::Name) } else { name.contains(&wanted).then_some(Likeness::PartOfName) }
 }
 

@@ -9,8 +9,9 @@ use crate::output::Legend;
 use crate::output::text::{counted, harmless};
 use crate::shell::chart;
 
-/// More episodes of one kind than this are folded into a line.
-const MAX_OF_A_KIND: usize = 12;
+/// More episodes of one kind than this are folded into a line. What lasts says more than what only occurs.
+const MAX_EVENTS: usize = 12;
+const MAX_LIFETIMES: usize = 30;
 
 /// The ticks that the bars cover, and their width.
 struct Scale {
@@ -37,7 +38,8 @@ pub fn draw(legend: &Legend, clock: Clock, subject: &Subject, episodes: &[Episod
     episodes[1..].iter().for_each(|episode| kinds.entry(&episode.kind).or_default().push(episode));
     let mut text = heading(legend, clock, subject);
     for (at, episode) in episodes.iter().enumerate() {
-        let folded = kinds.get(episode.kind.as_str()).filter(|alike| at > 0 && !all && alike.len() > MAX_OF_A_KIND);
+        let most = if episode.end == Value::None { MAX_EVENTS } else { MAX_LIFETIMES };
+        let folded = kinds.get(episode.kind.as_str()).filter(|alike| at > 0 && !all && alike.len() > most);
         let (shown, what, aside) = match (folded, &episode.end) {
             (Some(alike), _) if !std::ptr::eq(alike[0], episode) => continue,
             (Some(alike), _) => (&alike[..], episode.kind.clone(), counted(alike.len() as u64, "time", "times")),
