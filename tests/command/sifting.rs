@@ -66,3 +66,16 @@ fn a_missing_pattern_is_an_error() {
     sandbox.whilom("sift family.whdb Agin").fails(1, &["Agin"]);
     sandbox.whilom("run dice.wh --sift").fails(1, &["no pattern"]);
 }
+
+#[test]
+fn several_worlds_are_counted_together() {
+    let sandbox = Sandbox::with_world();
+    sandbox.whilom("run family.wh --ticks 2 --out Young").success();
+    let counts = "pattern,worlds,with_any,stories,least,mean,most,most_in\nAgain,2,1,1,0,0.5,1,family.whdb\n";
+    assert_eq!(sandbox.csv("sift Young family.whdb"), counts);
+    assert_eq!(sandbox.csv("sift family.whdb Young Again"), counts);
+    let listed = sandbox.whilom("sift Young family.whdb --rank").success();
+    assert!(listed.contains("== family.whdb\n\nAgain: 1 story") && listed.contains("with_any"), "{listed}");
+    sandbox.whilom("sift Young family.whdb --rank --format json").fails(2, &["only the counts"]);
+    sandbox.whilom("sift Young missing.whdb").fails(1, &["missing.whdb"]);
+}

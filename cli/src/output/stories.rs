@@ -47,7 +47,7 @@ fn write_story(out: &mut dyn Write, story: &Story, legend: &Legend) -> Result {
 
 /// How far the partial matches of a pattern that has no story came.
 fn fate(hurdle: &Hurdle) -> String {
-    let how = if hurdle.is_unless() { "were stopped" } else { "ran out of time" };
+    let how = if hurdle.is_unless() { "stopped" } else { "ran out of time" };
     let lost = if hurdle.lost() > 0 { format!(", {} {how}", hurdle.lost()) } else { String::new() };
     format!("{}  {}", harmless(hurdle.text()), style(format!("// {} passed{lost}", hurdle.passed())).dim())
 }

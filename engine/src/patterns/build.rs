@@ -8,8 +8,9 @@ use whilom_query::value::scalar::Op;
 use whilom_query::value::{NONE, Ty, TypeId, Word};
 
 use super::direct::Operand;
+use super::edge::Edge;
 use super::groups::Groups;
-use super::node::{Edge, Node, Role, Sentry};
+use super::node::{Node, Role, Sentry};
 use super::partials::{FIRST, LAST, Partials, SETTLED, SINCE, Timing, VARS};
 use super::shape::{Move, Place, Shape};
 use super::watch::{Request, Watch};

@@ -41,28 +41,43 @@ impl Meeting<'_> {
         }
     }
 
+    /// Writes as many of the operands' values as there is room for.
+    #[inline]
+    pub fn fill(&self, words: &mut [Word], operands: &[Operand]) {
+        words.iter_mut().zip(operands).for_each(|(word, &operand)| *word = self.value(operand));
+    }
+
     #[inline]
     pub fn passes(&self, checks: &[Check]) -> bool {
-        checks.iter().all(|check| self.truth(check) == Some(true))
+        checks.iter().all(|check| match *check {
+            // Nearly every check is this, and a call would cost more than it does.
+            Check::Compare(op, a, b) => compare(op, self.value(a), self.value(b)) == Some(true),
+            _ => self.truth(check) == Some(true),
+        })
     }
 
     fn truth(&self, check: &Check) -> Option<bool> {
         match check {
-            Check::Compare(op, a, b) => match (op, self.value(*a), self.value(*b)) {
-                (Op::Eq, a, b) => Some(a == b),
-                (Op::Ne, a, b) => Some(a != b),
-                (_, NONE, _) | (_, _, NONE) => None,
-                (Op::Lt, a, b) => Some(a < b),
-                (Op::Le, a, b) => Some(a <= b),
-                (Op::Gt, a, b) => Some(a > b),
-                (_, a, b) => Some(a >= b),
-            },
+            Check::Compare(op, a, b) => compare(*op, self.value(*a), self.value(*b)),
             Check::Overlaps(column, mask) => Some(self.value(Operand::Found(*column)) as u64 & mask != 0),
             Check::Lazy(decides, sides) => match self.truth(&sides[0])? {
                 left if left == *decides => Some(left),
                 _ => self.truth(&sides[1]),
             },
         }
+    }
+}
+
+#[inline(always)]
+fn compare(op: Op, a: Word, b: Word) -> Option<bool> {
+    match op {
+        Op::Eq => Some(a == b),
+        Op::Ne => Some(a != b),
+        _ if a == NONE || b == NONE => None,
+        Op::Lt => Some(a < b),
+        Op::Le => Some(a <= b),
+        Op::Gt => Some(a > b),
+        _ => Some(a >= b),
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod build;
 mod direct;
+mod edge;
 mod groups;
 mod keyed;
 mod node;

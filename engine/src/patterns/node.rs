@@ -5,7 +5,7 @@ use whilom_query::plan::Source;
 use whilom_query::program::Change;
 use whilom_query::value::{NONE, TypeId, Word};
 
-use super::direct::Operand;
+use super::edge::Edge;
 use super::groups::Groups;
 use super::keyed::Keyed;
 use super::outcome::Outcome;
@@ -25,17 +25,6 @@ pub(super) enum Role {
     Closing,
     /// Its matches are complete at once.
     Complete,
-}
-
-/// An alternative of a stage.
-#[derive(Debug)]
-pub(super) struct Edge {
-    pub watch: Watch,
-    pub to: usize,
-    /// Makes each column of the extended match.
-    pub recipe: Vec<Operand>,
-    /// The stage that it completes, or [`SETTLED`].
-    pub completes: Word,
 }
 
 /// An alternative of an `unless`, or the end of an existent that is needed.
@@ -116,30 +105,14 @@ impl Node {
     }
 
     fn extend(&mut self, (next, later): (usize, &mut [Node]), turn: &mut Turn) -> Result<(), Trouble> {
-        let (mut extended, mut row) = (std::mem::take(&mut turn.scratch.slots), std::mem::take(&mut turn.scratch.row));
         for edge in &mut self.edges {
-            let Some(found) = edge.watch.look(turn.scene)? else { continue };
-            let target = &mut later[edge.to - next];
-            let latest_guard = target.sentries.iter().map(|sentry| sentry.from).max().unwrap_or(-1);
-            for at in 0..found.len() {
-                let met =
-                    edge.watch.each_meeting(&self.partials.held, (&found, at), turn.scene.now, |slot, meeting| {
-                        row.clear();
-                        row.extend(edge.recipe.iter().map(|&operand| meeting.value(operand)));
-                        let since = row[SINCE].min(edge.completes);
-                        row[SINCE] = if since <= latest_guard { since } else { SETTLED };
-                        turn.merge(&mut target.partials.newborn, &row);
-                        extended.extend(self.consumes.then_some(slot));
-                    });
-                turn.account(met, target.partials.newborn.len())?;
-                if extended.len() > 2 * self.partials.held.len() {
-                    extended.sort_unstable();
-                    extended.dedup();
-                }
+            if let Some(found) = edge.watch.look(turn.scene)? {
+                edge.follow(&self.partials.held, &found, &mut later[edge.to - next], self.consumes, turn)?;
             }
         }
-        extended.drain(..).for_each(|slot| _ = self.end(slot, turn.outcome));
-        (turn.scratch.slots, turn.scratch.row) = (extended, row);
+        while let Some(slot) = turn.scratch.slots.pop() {
+            self.end(slot, turn.outcome);
+        }
         Ok(())
     }
 

@@ -84,12 +84,17 @@ impl Witness {
         self.beats.push(BeatColumns { stage, part, tick, choice, alternatives, end: self.types.len() });
     }
 
-    /// Replaces `kept` with `offered` if that is smaller. Both are the leading columns of a witness.
+    /// Whether `offered` is smaller than `kept`. Both are the leading columns of a witness.
+    #[inline]
+    pub fn precedes(&self, offered: impl Iterator<Item = Word>, kept: &[Word], vocabulary: &Vocabulary) -> bool {
+        let difference = offered.zip(kept).zip(&self.types).find(|((offered, kept), _)| offered != *kept);
+        difference.is_some_and(|((offered, &kept), &ty)| vocabulary.compare(ty, offered, kept).is_lt())
+    }
+
+    /// Replaces `kept` with `offered` if that is smaller.
     #[inline]
     pub fn keep_smaller(&self, kept: &mut [Word], offered: &[Word], vocabulary: &Vocabulary) {
-        if let Some(at) = kept.iter().zip(offered).position(|(kept, offered)| kept != offered)
-            && vocabulary.compare(self.types[at], offered[at], kept[at]).is_lt()
-        {
+        if self.precedes(offered.iter().copied(), kept, vocabulary) {
             kept.copy_from_slice(offered);
         }
     }

@@ -1,6 +1,8 @@
 //! `whilom sift`.
 
-use std::path::PathBuf;
+mod across;
+
+use std::path::{Path, PathBuf};
 
 use whilom::{SiftOptions, World};
 
@@ -10,10 +12,10 @@ use crate::output::Printer;
 use crate::progress::waiting;
 use crate::worlds;
 
-/// List the stories that patterns find in a saved world
+/// List the stories that patterns find in a saved world, or count them in several
 #[derive(clap::Args)]
 pub struct Args {
-    /// A world, as `whilom run --out` saves it
+    /// A world, as `whilom run --out` saves it. More may follow it
     world: PathBuf,
     #[command(flatten)]
     wanted: Wanted,
@@ -46,7 +48,13 @@ pub struct Wanted {
     pub limit: Option<usize>,
 }
 
-pub fn run(args: Args, global: &Global) -> Result {
+pub fn run(mut args: Args, global: &Global) -> Result {
+    let is_world =
+        |word: &mut String| word.contains(['.', '/', '\\']) || whilom::is_world(Path::new(word)).unwrap_or(false);
+    let others: Vec<PathBuf> = args.wanted.patterns.extract_if(.., is_world).map(PathBuf::from).collect();
+    if !others.is_empty() {
+        return across::run(&[vec![args.world.clone()], others].concat(), &args, global);
+    }
     worlds::using(worlds::read(&args.world, &args.with, global.options())?, |world| {
         let at = worlds::tick_of(world, args.at.as_deref())?;
         args.wanted.print(world, at, &mut global.printer())
@@ -56,15 +64,19 @@ pub fn run(args: Args, global: &Global) -> Result {
 impl Wanted {
     /// Prints the stories as of a tick, or as of now.
     pub fn print(&self, world: &mut World, at: Option<i64>, printer: &mut Printer) -> Result {
-        let options =
-            given(SiftOptions::default().partial(self.partial).rank(self.rank), self.limit, SiftOptions::limit);
-        let options = given(options, self.about.as_ref(), |options, who| options.about(who));
-        let options = given(options, at, SiftOptions::at);
+        let options = self.options(at);
         for pattern in self.patterns_of(world)? {
             let stories = waiting("sifting", || world.sift(&pattern, &options))?;
             printer.stories(&stories, world)?;
         }
         Ok(())
+    }
+
+    fn options(&self, at: Option<i64>) -> SiftOptions {
+        let options =
+            given(SiftOptions::default().partial(self.partial).rank(self.rank), self.limit, SiftOptions::limit);
+        let options = given(options, self.about.as_ref(), |options, who| options.about(who));
+        given(options, at, SiftOptions::at)
     }
 
     fn patterns_of(&self, world: &World) -> Result<Vec<String>> {
