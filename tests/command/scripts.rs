@@ -55,6 +55,12 @@ fn a_script_stops_at_its_first_error_with_one() {
 }
 
 #[test]
+fn an_open_bracket_does_not_swallow_a_long_script() {
+    let script = format!("n = count {{{}", "\n".repeat(100_000));
+    Sandbox::new().piping("repl", &script).fails(1, &["2000 lines"]);
+}
+
+#[test]
 fn without_a_file_the_world_begins_empty() {
     let script = "event Beat(n: int);\nBeat(now) when now > 0;\n.step 2\n.format json\nBeat(n) at _\n.quit\nnot read";
     assert_eq!(Sandbox::new().piping("repl", script).success(), "{\"n\":1}\n{\"n\":2}\n");

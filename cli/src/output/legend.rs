@@ -8,11 +8,12 @@ use whilom::{Value, World};
 
 use super::text::harmless;
 
+type TypeAndId = (Arc<str>, String);
+
 /// It asks the world for each name once, so it lasts for one result.
 pub struct Legend<'w> {
     world: RefCell<&'w mut World>,
-    /// By type and id.
-    known: RefCell<HashMap<(Arc<str>, String), Option<String>>>,
+    known: RefCell<HashMap<TypeAndId, Option<String>>>,
 }
 
 impl<'w> Legend<'w> {

@@ -10,6 +10,9 @@ use super::{Legend, Sheet, json};
 use crate::failure::Result;
 use crate::interrupt;
 
+/// JSON has all the terms of a score; a reader gets the weightiest.
+const TERMS_SHOWN: usize = 3;
+
 /// For reading: each story's cast, and then its events under their dates.
 pub fn write_text(out: &mut dyn Write, stories: &Stories, legend: &Legend) -> Result {
     let (shown, total) = (stories.iter().len() as u64, stories.total() as u64);
@@ -37,8 +40,10 @@ fn write_story(out: &mut dyn Write, story: &Story, legend: &Legend) -> Result {
         writeln!(out, "    {}", style(format!("awaits {}{until}", harmless(awaited))).yellow())?;
     }
     if let Some(score) = story.score() {
+        let mut terms = story.terms().to_vec();
+        terms.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
         let terms: Vec<String> =
-            story.terms().iter().map(|(what, term)| format!("{} {term:.1}", harmless(what))).collect();
+            terms.iter().take(TERMS_SHOWN).map(|(what, term)| format!("{} {term:.1}", harmless(what))).collect();
         let alike = if story.similar() > 0 { format!("; {} more like it", story.similar()) } else { String::new() };
         writeln!(out, "    {}", style(format!("score {score:.1}: {}{alike}", terms.join(", "))).dim())?;
     }

@@ -11,6 +11,9 @@ use crate::interrupt;
 /// A line that begins with one of these words carries on the one before.
 const CONTINUING: &[&str] = &["when", "order", "limit", "or", "else", "at", "during", "for", "after"];
 
+/// An unfinished entry is read again at each line, so a bracket that is never closed must not take in a long script.
+const MAX_LINES: usize = 2000;
+
 pub fn run_pipe(shell: &mut Shell) -> Result {
     run(shell, "the script", std::io::stdin().lock(), false)
 }
@@ -24,8 +27,11 @@ pub fn run(shell: &mut Shell, name: &str, mut input: impl BufRead, look_ahead: b
             execute(shell, &mut pending)?;
         }
         pending.push_str(&line);
-        if pending.len() > MAX_SOURCE_BYTES {
-            return Err(Failure::Refused(format!("{name} has an entry of more than {MAX_SOURCE_BYTES} bytes")));
+        if pending.len() > MAX_SOURCE_BYTES || pending.lines().count() > MAX_LINES {
+            let limits = format!("{MAX_LINES} lines or {MAX_SOURCE_BYTES} bytes");
+            return Err(Failure::Refused(format!(
+                "{name} has an entry of more than {limits}\nhelp: is a bracket open?"
+            )));
         }
         if !look_ahead && !entries::is_unfinished(&pending) {
             execute(shell, &mut pending)?;
