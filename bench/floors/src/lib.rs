@@ -1,42 +1,9 @@
 //! What the floors share. A floor is a workload in plain Rust, on one thread, keeping no history.
 
-/// A seeded stream of random numbers, by SplitMix64.
-pub struct Random(pub u64);
+mod input;
+mod lists;
+mod random;
 
-impl Random {
-    /// 31 uniform bits.
-    #[inline]
-    pub fn bits(&mut self) -> u32 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let z = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let z = (z ^ z >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        ((z ^ z >> 31) >> 33) as u32
-    }
-
-    /// A number in `0..bound`.
-    #[inline]
-    pub fn below(&mut self, bound: usize) -> usize {
-        ((u64::from(self.bits()) * bound as u64) >> 31) as usize
-    }
-
-    /// A number in `low..=high`.
-    #[inline]
-    pub fn roll(&mut self, low: i64, high: i64) -> i64 {
-        low + self.below((high - low + 1) as usize) as i64
-    }
-
-    /// True with this probability.
-    #[inline]
-    pub fn chance(&mut self, probability: f64) -> bool {
-        self.bits() < (probability * f64::from(1u32 << 31)) as u32
-    }
-}
-
-/// The command's numbers. Exits with `usage` unless there are `N` of them.
-pub fn numbers<const N: usize>(usage: &str) -> [usize; N] {
-    let numbers: Vec<usize> = std::env::args().skip(1).filter_map(|n| n.parse().ok()).collect();
-    numbers.try_into().unwrap_or_else(|_| {
-        eprintln!("usage: {usage}");
-        std::process::exit(2)
-    })
-}
+pub use input::{DAY, FIRST_DAY, Rating, arguments, numbers, ratings, rows};
+pub use lists::Lists;
+pub use random::Random;

@@ -4,23 +4,21 @@
 
 use std::collections::VecDeque;
 
-use floors::{Random, numbers};
+use floors::{Lists, Random, numbers};
 
 const CONTACTS: usize = 5;
 const ILLNESS: u32 = 7;
 
-fn network(people: usize, random: &mut Random) -> Vec<Vec<u32>> {
-    let mut contacts = vec![Vec::new(); people];
-    for a in 0..people {
-        for _ in 0..CONTACTS {
-            let b = random.below(people);
-            if b != a && !contacts[a].contains(&(b as u32)) {
-                contacts[a].push(b as u32);
-                contacts[b].push(a as u32);
-            }
+fn network(people: usize, random: &mut Random) -> Lists<u32> {
+    let mut pairs = Vec::new();
+    for a in 0..people as u32 {
+        for b in (0..CONTACTS).map(|_| random.below(people) as u32).filter(|&b| b != a) {
+            pairs.extend([(a, b), (b, a)]);
         }
     }
-    contacts
+    pairs.sort_unstable();
+    pairs.dedup();
+    Lists::new(pairs.into_iter())
 }
 
 fn main() {
@@ -37,7 +35,7 @@ fn main() {
 
     for tick in 1..=ticks as u32 {
         for &(a, _) in &ill {
-            for &b in &contacts[a as usize] {
+            for &b in contacts.of(a) {
                 if safe_through[b as usize] < tick && random.chance(0.05) {
                     safe_through[b as usize] = u32::MAX;
                     caught.push((b, tick + ILLNESS));
