@@ -29,14 +29,22 @@ fn each_tick(chance: f64, ticks: f64) -> Result<f64, Fault> {
     Ok(if chance >= 1.0 { 1.0 } else { -libm::expm1(libm::log1p(-chance) / ticks) })
 }
 
+/// Bounds within this of zero are their own words, and so is all that lies between them.
+const WIDEST: Word = 1 << 61;
+
+/// From 0 through `most`, evenly.
+#[inline]
+fn offset(hash: u64, most: u64) -> u64 {
+    ((u128::from(hash) * (u128::from(most) + 1)) >> 64) as u64
+}
+
 #[inline]
 fn roll(hash: u64, low: Word, high: Word) -> Result<Word, Fault> {
     let (low, high) = (scalar::finite(low)?, scalar::finite(high)?);
     if low > high {
         return Err(Fault::new(format!("`roll` has nothing to choose from: {low} is above {high}")));
     }
-    let offset = (u128::from(hash) * (u128::from(high.abs_diff(low)) + 1)) >> 64;
-    scalar::int_word(low.checked_add_unsigned(offset as u64))
+    scalar::int_word(low.checked_add_unsigned(offset(hash, high.abs_diff(low))))
 }
 
 /// By the Box-Muller transform.
@@ -80,6 +88,13 @@ impl Runner<'_> {
                 }
                 chance(hash, last_rate.1)
             }),
+            DrawKind::Roll
+                if let [Values::One(low), Values::One(high)] = arguments[..]
+                    && (-WIDEST..=high).contains(&low)
+                    && high < WIDEST =>
+            {
+                out.iter_mut().for_each(|word| *word = low + offset(*word as u64, high.abs_diff(low)) as Word);
+            }
             DrawKind::Roll => self.each_draw(&arguments, &mut out, whole, roll),
             DrawKind::Uniform => self.each_draw(&arguments, &mut out, whole, |hash, low, high| {
                 scalar::float_word(to_float(low) + unit(hash) * (to_float(high) - to_float(low)))

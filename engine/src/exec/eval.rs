@@ -54,7 +54,7 @@ impl<'a> Runner<'a> {
         self.owned(values, frame.len)
     }
 
-    fn owned(&mut self, values: Values, len: usize) -> Vec<Word> {
+    pub fn owned(&mut self, values: Values, len: usize) -> Vec<Word> {
         let mut words = match values {
             Values::Owned(words) => return words,
             _ => self.pool.empty_words(),

@@ -35,6 +35,12 @@ impl Frame {
         column
     }
 
+    /// A variable's column, with anything in it.
+    #[inline]
+    pub fn overwrite(&mut self, var: VarId) -> &mut Vec<Word> {
+        &mut self.columns[var.index()]
+    }
+
     /// Sets a variable to a buffer's words.
     pub fn put(&mut self, var: VarId, words: Vec<Word>, pool: &mut Pool) {
         pool.give(std::mem::replace(&mut self.columns[var.index()], words));

@@ -6,6 +6,7 @@ use whilom_query::value::scalar::{self, Fault};
 use whilom_query::value::word::from_int;
 use whilom_query::value::{NONE, Word};
 
+use super::eval::Values;
 use super::frame::{BATCH, Frame};
 use super::runner::{Flow, Halt, Outcome, Runner, Sink};
 use crate::table::{Slot, gather};
@@ -72,10 +73,12 @@ impl<'j> Join<'j> {
                 (row, next) = if next + taken == count { (row + 1, 0) } else { (row, next + taken) };
             }
             for &(var, column) in self.binds {
-                let (out, mut start) = (self.out.fill(var), first);
-                for &(_, taken) in &self.runs {
-                    out.extend_from_slice(&column[start..start + taken as usize]);
-                    start = 0;
+                let out = self.out.fill(var);
+                // The matches come round again and again, so what is written so far can be doubled.
+                out.extend_from_slice(&column[first..count.min(first + len)]);
+                out.extend_from_slice(&column[..first.min(len - out.len())]);
+                while out.len() < len {
+                    out.extend_from_within(..out.len().min(len - out.len()));
                 }
             }
             self.send(runner, len, sink)?;
@@ -93,7 +96,7 @@ impl<'j> Join<'j> {
     /// Repeats the parent's columns beside the `len` matches that are in place, and passes the batch on.
     fn send<'a>(&mut self, runner: &mut Runner<'a>, len: usize, sink: &mut Sink<'_, 'a>) -> Flow {
         for &var in &self.step.keep {
-            repeat(self.parent.column(var), &self.runs, len, self.out.fill(var));
+            repeat(self.parent.column(var), &self.runs, len, self.out.overwrite(var));
         }
         self.runs.clear();
         self.out.len = len;
@@ -115,10 +118,11 @@ impl<'j> Join<'j> {
 /// the excess, so that a short run costs one wide store.
 #[multiversion::multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2"))]
 fn repeat(words: &[Word], runs: &[(u32, u32)], len: usize, out: &mut Vec<Word>) {
-    if runs.len() == len {
-        return out.extend(runs.iter().map(|&(row, _)| words[row as usize]));
-    }
     out.resize(len + 8, 0);
+    if runs.len() == len {
+        out.iter_mut().zip(runs).for_each(|(word, &(row, _))| *word = words[row as usize]);
+        return out.truncate(len);
+    }
     let mut at = 0;
     for &(row, count) in runs {
         let (eight, end) = ([words[row as usize]; 8], at + count as usize);
@@ -141,6 +145,12 @@ fn progression([low, high, step]: [Word; 3], inclusive: bool) -> Result<(i64, i6
     Ok((low, step, if step == 1 { span } else { span.div_ceil(step as u128) }))
 }
 
+#[inline]
+fn nth_word(first: i64, step: i64, nth: i64) -> Word {
+    let int = first.wrapping_add(nth.wrapping_mul(step));
+    from_int(int).unwrap_or(int)
+}
+
 impl<'a> Runner<'a> {
     pub fn range(
         &mut self,
@@ -151,7 +161,16 @@ impl<'a> Runner<'a> {
         frame: &Frame,
         sink: &mut Sink<'_, 'a>,
     ) -> Result<Outcome, Halt> {
-        let columns = bounds.each_ref().map(|bound| self.eval_words(bound, frame));
+        let values = bounds.each_ref().map(|bound| self.eval(bound, frame));
+        if let [Values::One(low), Values::One(high), Values::One(by)] = values
+            && let Ok((first, by, count)) = progression([low, high, by], inclusive)
+            && count <= BATCH as u128
+            && self.faults.is_empty()
+        {
+            let ints: Vec<Word> = (0..count as i64).map(|nth| nth_word(first, by, nth)).collect();
+            return Join::new(self, step, frame, &[(var, &ints)]).cross(self, ints.len(), sink);
+        }
+        let columns = values.map(|values| self.owned(values, frame.len));
         let mut ranges = Vec::with_capacity(frame.len);
         for row in 0..frame.len {
             let range = progression(columns.each_ref().map(|column| column[row]), inclusive);
@@ -168,8 +187,7 @@ impl<'a> Runner<'a> {
             let mut left = count as usize;
             while left > 0 {
                 let taken = left.min(join.size - ints.len());
-                let all = (0..taken as i64).map(|nth| next.wrapping_add(nth.wrapping_mul(by)));
-                ints.extend(all.map(|int| from_int(int).unwrap_or(int)));
+                ints.extend((0..taken as i64).map(|nth| nth_word(next, by, nth)));
                 join.runs.push((row as u32, taken as u32));
                 (next, left) = (next.wrapping_add((taken as i64).wrapping_mul(by)), left - taken);
                 if ints.len() == join.size {

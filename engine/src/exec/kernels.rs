@@ -43,6 +43,18 @@ fn finite(float: f64) -> Word {
     provided(float.is_finite(), from_float(float))
 }
 
+/// `a / b`, rounded toward zero, if both are under 2^50 in size and `b` is not 0. No quotient of such ints is nearer to
+/// a whole number than a float can tell, and floats are divided many at a time. Adding 1.5 * 2^52 moves a whole number
+/// between a float's value and its low bits.
+#[inline(always)]
+fn quotient(a: Word, b: Word) -> (bool, Word) {
+    const SHIFT: f64 = 6_755_399_441_055_744.0;
+    let fits = |int: Word| (int.wrapping_add(1 << 50) as u64) < 1 << 51;
+    let float = |int: Word| f64::from_bits(SHIFT.to_bits().wrapping_add(int as u64)) - SHIFT;
+    let quotient = ((float(a) / float(b)).trunc() + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits());
+    (fits(a) & fits(b) & (b != 0), quotient as Word)
+}
+
 #[inline(always)]
 fn whole(float: f64) -> Word {
     provided(float.abs() < 1e18, float as Word)
@@ -132,8 +144,14 @@ fn ints(op: Op, a: Lanes, b: Lanes, out: &mut [Word]) -> Option<bool> {
         Op::Add => map2(a, b, out, |a, b| both(a, b, a.wrapping_add(b))),
         Op::Sub => map2(a, b, out, |a, b| both(a, b, a.wrapping_sub(b))),
         Op::Mul => map2(a, b, out, |a, b| both(a, b, provided((a as f64 * b as f64).abs() < 1e18, a.wrapping_mul(b)))),
-        Op::Div => map2(a, b, out, |a, b| both(a, b, a.checked_div(b).unwrap_or(NONE))),
-        Op::Rem => map2(a, b, out, |a, b| both(a, b, a.checked_rem(b).unwrap_or(NONE))),
+        Op::Div => map2(a, b, out, |a, b| {
+            let (is_exact, quotient) = quotient(a, b);
+            provided(is_exact, quotient)
+        }),
+        Op::Rem => map2(a, b, out, |a, b| {
+            let (is_exact, quotient) = quotient(a, b);
+            provided(is_exact, a.wrapping_sub(quotient.wrapping_mul(b)))
+        }),
         Op::BitAnd => map2(a, b, out, |a, b| both(a, b, a & b)),
         Op::BitOr => map2(a, b, out, |a, b| both(a, b, a | b)),
         Op::BitXor => map2(a, b, out, |a, b| both(a, b, a ^ b)),

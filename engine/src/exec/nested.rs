@@ -10,7 +10,7 @@ use whilom_query::value::Word;
 use super::frame::{BATCH, Frame};
 use super::generate::Join;
 use super::runner::{Flow, Halt, Outcome, Runner, Sink};
-use crate::table::{ABSENT, Index, RowSet, Rows, gather};
+use crate::table::{ABSENT, Index, RowSet, Rows, each_run, gather};
 
 /// The distinct bindings that a batch has for a nested body.
 pub(super) struct Origins<'a> {
@@ -27,21 +27,10 @@ impl Origins<'_> {
     }
 }
 
-/// Visits each stretch of an ascending column that has one origin.
+/// Visits each stretch of a batch that has one origin.
 #[inline]
 pub(super) fn each_origin(origins: &[Word], mut visit: impl FnMut(usize, Range<usize>)) {
-    let mut start = 0;
-    while let Some(&origin) = origins.get(start) {
-        // Galloping finds the end of a long stretch in a few steps, and of a short one at once.
-        let mut reach = 1;
-        while origins.get(start + reach) == Some(&origin) {
-            reach *= 2;
-        }
-        let known = start + reach / 2 + 1;
-        let end = known + origins[known..origins.len().min(start + reach)].partition_point(|&it| it == origin);
-        visit(origin as usize, start..end);
-        start = end;
-    }
+    each_run(origins, |origin, rows| visit(origin as usize, rows));
 }
 
 impl<'a> Runner<'a> {

@@ -1,19 +1,22 @@
 //! Rows that are distinct in their leading columns, and can be found by them a batch at a time.
+//!
+//! The map from keys to slots takes the cheapest form that the keys allow, and is rebuilt if new ones outgrow it.
 
 use whilom_query::value::Word;
 
+use super::hashed::{self, Hashed};
+use super::packing::{Bounds, Packing, bounds_of};
 use super::small_map::{SmallMap, is_small};
 use super::{Rows, Slot};
 
 /// The slot of a row that is not there.
 pub(crate) const ABSENT: Slot = Slot::MAX;
 
-const VACANT: u64 = u64::MAX;
 /// How long a map of first keys may be beyond what its keys justify, and one of second keys.
-const SLACK: usize = 4096;
+const SLACK: usize = 2048;
 const INNER_SLACK: usize = 16;
-/// Rows are hashed this many at a time, so that the cache misses of their probes overlap.
-const STRIDE: usize = 256;
+/// Keys are hashed or packed this many at a time, so that the cache misses of their probes overlap.
+const STRIDE: usize = 128;
 
 /// Rows in the order of their first insertion. None is ever removed.
 #[derive(Debug, Default)]
@@ -28,17 +31,24 @@ enum Keys {
     /// Rows are not told apart.
     #[default]
     Off,
+    /// One column of small ints.
     Small(SmallMap),
-    /// Two columns, stored by the first: the lookups for one first key stay within one small map.
+    /// Two columns of them, stored by the first: the lookups for one first key stay within one small map.
     ByFirst(SmallMap, Vec<SmallMap>),
-    /// Each cell has 32 bits of the key's hash and then a slot. The length is 0 or a power of two.
-    Hashed(Vec<u64>),
+    Packed(Packing, SmallMap),
+    Hashed(Hashed),
+}
+
+/// Visits each stretch of rows with a buffer as long as it.
+#[inline(always)]
+fn in_strides(len: usize, mut visit: impl FnMut(usize, &mut [Word])) {
+    let mut buffer = [0; STRIDE];
+    (0..len).step_by(STRIDE).for_each(|first| visit(first, &mut buffer[..STRIDE.min(len - first)]));
 }
 
 impl RowSet {
     pub fn new(key_width: usize, width: usize) -> RowSet {
-        let keys = if key_width == 1 { Keys::Small(SmallMap::default()) } else { Keys::Hashed(vec![]) };
-        RowSet { rows: Rows::new(width), key_width, keys }
+        RowSet { rows: Rows::new(width), key_width, keys: Keys::Hashed(Hashed::default()) }
     }
 
     /// For keys whose first column has many rows each, as an affinity's do.
@@ -74,141 +84,160 @@ impl RowSet {
 
     /// The slot of each key, or [`ABSENT`].
     pub fn find(&self, keys: &[&[Word]], len: usize, slots: &mut Vec<Slot>) {
-        slots.clear();
+        slots.resize(len, ABSENT);
+        let keys = &keys[..self.key_width];
         match &self.keys {
-            Keys::Small(map) => slots.extend(keys[0][..len].iter().map(|&key| map.get(key))),
-            Keys::ByFirst(first, rest) => slots.extend(
-                (keys[0][..len].iter().zip(keys[1]))
-                    .map(|(&a, &b)| rest.get(first.get(a) as usize).map_or(ABSENT, |map| map.get(b))),
-            ),
-            Keys::Hashed(cells) if !cells.is_empty() => {
+            _ if self.rows.is_empty() => slots.fill(ABSENT),
+            Keys::Off => slots.fill(ABSENT),
+            Keys::Small(map) => map.get_all(&keys[0][..len], slots),
+            Keys::ByFirst(first, rest) => find_by_first(first, rest, &keys[0][..len], &keys[1][..len], slots),
+            Keys::Packed(packing, map) => in_strides(len, |first, cells| {
+                packing.pack(keys, first, cells);
+                map.get_all(cells, &mut slots[first..]);
+            }),
+            Keys::Hashed(map) => {
                 let stored = self.rows.columns(..self.key_width);
-                each_tag(&keys[..self.key_width], len, |row, tag| {
-                    let same = |slot: usize| stored.iter().zip(keys).all(|(stored, key)| stored[slot] == key[row]);
-                    slots.push(cells[cell_of(cells, tag, same)] as Slot);
+                in_strides(len, |first, tags| {
+                    hashed::tag(keys, first, tags);
+                    for (row, &tag) in (first..).zip(&*tags) {
+                        slots[row] =
+                            map.get(tag as u32, |slot| stored.iter().zip(keys).all(|(it, key)| it[slot] == key[row]));
+                    }
                 });
             }
-            Keys::Hashed(_) | Keys::Off => slots.resize(len, ABSENT),
         }
     }
 
     /// Adds the rows whose key is new, and gives the slot of every row's key.
     pub fn insert(&mut self, columns: &[&[Word]], len: usize, slots: &mut Vec<Slot>) {
-        slots.clear();
-        let keys = &columns[..self.key_width];
-        let top = |key: &[Word]| key[..len].iter().fold(0, |top, &word| top.max(word as u64)) as Word;
-        if matches!(self.keys, Keys::Small(_) | Keys::ByFirst(..)) && !keys.iter().all(|key| is_small(top(key))) {
-            self.fall_back_to_hashing();
-        }
         let before = self.rows.len();
-        // The rows of this batch that are new, in the order of their slots.
-        let mut new: Vec<u32> = Vec::with_capacity(len);
-        let mut place = |row: usize, slot: Slot, new: &mut Vec<u32>| {
-            if slot as usize == before + new.len() {
-                new.push(row as u32);
-            }
-            slots.push(slot);
-        };
-        match &mut self.keys {
-            Keys::Off => {
-                slots.extend(before as Slot..(before + len) as Slot);
-                return self.rows.extend(columns, 0..len);
-            }
-            Keys::Small(map) => {
-                map.reserve(top(keys[0]) as u32, len, SLACK);
-                for (row, &key) in keys[0][..len].iter().enumerate() {
-                    place(row, map.get_or_insert(key as u32, (before + new.len()) as Slot, SLACK), &mut new);
-                }
-            }
-            Keys::ByFirst(first, rest) => {
-                for (row, (&a, &b)) in keys[0][..len].iter().zip(keys[1]).enumerate() {
-                    let group = first.get_or_insert(a as u32, rest.len() as Slot, SLACK) as usize;
-                    if group == rest.len() {
-                        rest.push(SmallMap::default());
-                    }
-                    place(
-                        row,
-                        rest[group].get_or_insert(b as u32, (before + new.len()) as Slot, INNER_SLACK),
-                        &mut new,
-                    );
-                }
-            }
-            Keys::Hashed(cells) => {
-                reserve(cells, before + len);
-                let stored = self.rows.columns(..self.key_width);
-                each_tag(keys, len, |row, tag| {
-                    let cell = cell_of(cells, tag, |slot| match slot.checked_sub(before) {
-                        None => stored.iter().zip(keys).all(|(stored, key)| stored[slot] == key[row]),
-                        Some(nth) => keys.iter().all(|key| key[new[nth] as usize] == key[row]),
-                    });
-                    if cells[cell] == VACANT {
-                        cells[cell] = u64::from(tag) << 32 | (before + new.len()) as u64;
-                    }
-                    place(row, cells[cell] as Slot, &mut new);
-                });
-            }
+        slots.clear();
+        if len == 0 || matches!(self.keys, Keys::Off) {
+            slots.extend(before as Slot..(before + len) as Slot);
+            return self.rows.extend(columns, 0..len);
         }
-        if new.len() == len { self.rows.extend(columns, 0..len) } else { self.rows.extend_at(columns, &new) }
+        let keys = &columns[..self.key_width];
+        self.make_room(keys, len);
+        slots.resize(len, 0);
+        let added = self.keys.enter(keys, &self.rows, before, slots) as usize - before;
+        if added == len {
+            return self.rows.extend(columns, 0..len);
+        }
+        // New slots come in order, so a row is the first with its key if it has the next.
+        let (mut firsts, mut count) = (vec![0; added + 1], 0);
+        for (row, &slot) in (0..).zip(&*slots) {
+            firsts[count] = row;
+            count += usize::from(slot as usize == before + count);
+        }
+        self.rows.extend_at(columns, &firsts[..added]);
     }
 
     /// Adds the rows whose key is new, and gives the slot of every row's key.
     pub fn add(&mut self, rows: &Rows) -> Vec<Slot> {
-        let mut slots = Vec::with_capacity(rows.len());
+        let mut slots = vec![];
         self.insert(&rows.columns(..), rows.len(), &mut slots);
         slots
     }
 
-    fn fall_back_to_hashing(&mut self) {
-        let width = self.rows.width();
-        let rows = std::mem::replace(&mut self.rows, Rows::new(width));
-        self.keys = Keys::Hashed(vec![]);
-        self.add(&rows);
+    /// Gives the map a form that holds these keys too.
+    fn make_room(&mut self, keys: &[&[Word]], len: usize) {
+        let is_empty = self.rows.is_empty();
+        if !is_empty && matches!(self.keys, Keys::Hashed(_)) {
+            return;
+        }
+        let bounds: Bounds = keys.iter().map(|key| bounds_of(&key[..len])).collect();
+        let are_small = bounds.iter().all(|&(low, high)| is_small(low) && is_small(high));
+        let are_dense = are_small && matches!(bounds[..], [(_, high)] if (high as usize) < 16 * len + SLACK);
+        let packing = match &self.keys {
+            Keys::ByFirst(..) if are_small => None,
+            Keys::Small(_) if are_dense || are_small && !is_empty => None,
+            _ if is_empty && are_dense => {
+                self.keys = Keys::Small(SmallMap::default());
+                None
+            }
+            Keys::Packed(it, _) if it.covers(&bounds) && !(is_empty && it.is_loose_around(&bounds)) => None,
+            _ if is_empty => Some(Packing::of(bounds.clone())),
+            Keys::Packed(it, _) => Some(it.grown(&bounds)),
+            _ => Some(
+                Packing::of(self.rows.columns(..keys.len()).into_iter().map(bounds_of).collect())
+                    .and_then(|it| it.grown(&bounds)),
+            ),
+        };
+        if let Some(packing) = packing {
+            self.keys = packing.map_or(Keys::Hashed(Hashed::default()), |it| Keys::Packed(it, SmallMap::default()));
+            self.keys.enter(&self.rows.columns(..keys.len()), &self.rows, 0, &mut vec![0; self.rows.len()]);
+        }
+        if let Keys::Small(map) = &mut self.keys {
+            map.reserve(bounds[0].1 as u32, len, SLACK);
+        }
     }
 
     pub fn clear(&mut self) {
         match &mut self.keys {
             Keys::Off => {}
-            Keys::Small(map) => map.clear(),
+            Keys::Small(map) | Keys::Packed(_, map) => map.clear(),
             Keys::ByFirst(first, rest) => (*first, *rest) = Default::default(),
-            Keys::Hashed(cells) if cells.len() > 16 * self.rows.len() + 64 => *cells = vec![],
-            Keys::Hashed(cells) => cells.fill(VACANT),
+            Keys::Hashed(map) => *map = Hashed::default(),
         }
         self.rows.clear();
     }
 }
 
-/// Visits each row with 32 bits of its key's hash.
-#[inline(always)]
-fn each_tag(keys: &[&[Word]], len: usize, mut visit: impl FnMut(usize, u32)) {
-    for start in (0..len).step_by(STRIDE) {
-        let count = STRIDE.min(len - start);
-        let mut hashes = [0u64; STRIDE];
-        for key in keys {
-            for (hash, &word) in hashes.iter_mut().zip(&key[start..start + count]) {
-                let product = (*hash ^ word as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-                *hash = (product ^ product >> 32).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+impl Keys {
+    /// Gives each key its slot, and a new one the next from `before` on. It returns the next that is left.
+    fn enter(&mut self, keys: &[&[Word]], stored: &Rows, before: usize, slots: &mut [Slot]) -> Slot {
+        let (len, mut next) = (slots.len(), before as Slot);
+        match self {
+            Keys::Off => {}
+            Keys::Small(map) => next = map.insert_all(&keys[0][..len], next, SLACK, slots),
+            Keys::ByFirst(first, rest) => {
+                let groups = first.insert_all(&keys[0][..len], rest.len() as Slot, SLACK, slots);
+                rest.resize_with(groups as usize, SmallMap::default);
+                for (slot, &key) in slots.iter_mut().zip(keys[1]) {
+                    *slot = rest[*slot as usize].get_or_insert(key as u32, next, INNER_SLACK);
+                    next += Slot::from(*slot == next);
+                }
+            }
+            Keys::Packed(packing, map) => {
+                map.reserve(packing.last_cell(), len, SLACK);
+                in_strides(len, |first, cells| {
+                    packing.pack(keys, first, cells);
+                    next = map.insert_all(cells, next, SLACK, &mut slots[first..]);
+                });
+            }
+            Keys::Hashed(map) => {
+                map.reserve(before + len);
+                let (stored, mut firsts) = (stored.columns(..keys.len()), Vec::with_capacity(len));
+                in_strides(len, |first, tags| {
+                    hashed::tag(keys, first, tags);
+                    for (row, &tag) in (first..).zip(&*tags) {
+                        slots[row] = map.get_or_insert(tag as u32, next, |slot| match slot.checked_sub(before) {
+                            None => stored.iter().zip(keys).all(|(stored, key)| stored[slot] == key[row]),
+                            Some(nth) => keys.iter().all(|key| key[firsts[nth] as usize] == key[row]),
+                        });
+                        if slots[row] == next {
+                            firsts.push(row as u32);
+                            next += 1;
+                        }
+                    }
+                });
             }
         }
-        hashes[..count].iter().enumerate().for_each(|(nth, hash)| visit(start + nth, (hash >> 32) as u32));
+        next
     }
 }
 
-/// The cell whose slot is the `same`, or the vacant one where the key belongs. A vacant cell reads as [`ABSENT`].
-#[inline(always)]
-fn cell_of(cells: &[u64], tag: u32, same: impl Fn(usize) -> bool) -> usize {
-    let mut at = tag as usize & (cells.len() - 1);
-    while cells[at] != VACANT && !((cells[at] >> 32) as u32 == tag && same(cells[at] as Slot as usize)) {
-        at = (at + 1) & (cells.len() - 1);
+/// A join repeats each first key beside its matches, so each run of one is a tight loop over one small map.
+fn find_by_first(first: &SmallMap, rest: &[SmallMap], firsts: &[Word], seconds: &[Word], slots: &mut [Slot]) {
+    let sample = &firsts[..firsts.len().min(64)];
+    if 4 * sample.windows(2).filter(|pair| pair[0] != pair[1]).count() >= sample.len() {
+        first.get_all(firsts, slots);
+        let second =
+            |(slot, &key): (&mut Slot, &Word)| *slot = rest.get(*slot as usize).map_or(ABSENT, |map| map.get(key));
+        return slots.iter_mut().zip(seconds).for_each(second);
     }
-    at
-}
-
-fn reserve(cells: &mut Vec<u64>, rows: usize) {
-    if 2 * rows >= cells.len() {
-        let old = std::mem::replace(cells, vec![VACANT; (2 * rows + 1).next_power_of_two()]);
-        for cell in old.into_iter().filter(|&cell| cell != VACANT) {
-            let at = cell_of(cells, (cell >> 32) as u32, |_| false);
-            cells[at] = cell;
-        }
-    }
+    super::each_run(firsts, |key, rows| match rest.get(first.get(key) as usize) {
+        Some(map) => map.get_all(&seconds[rows.clone()], &mut slots[rows]),
+        None => slots[rows].fill(ABSENT),
+    });
 }

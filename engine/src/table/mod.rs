@@ -1,8 +1,11 @@
 //! Rows in memory: columns of words, with indexes that are built on first use and then kept current.
 
+mod hashed;
 mod index;
 mod keys;
+mod packing;
 mod rows;
+mod runs;
 mod small_map;
 mod sort;
 
@@ -12,6 +15,7 @@ pub(crate) use index::Index;
 pub(crate) use keys::{ABSENT, RowSet};
 use parking_lot::RwLock;
 pub(crate) use rows::{Columns, Rows, gather};
+pub(crate) use runs::each_run;
 pub(crate) use sort::{ranks, sorted, sorted_rows};
 use whilom_query::value::Word;
 

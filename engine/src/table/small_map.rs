@@ -36,6 +36,42 @@ impl SmallMap {
         if is_small(key) { self.sparse[self.cell_of(key as u32)] as Slot } else { ABSENT }
     }
 
+    /// The slot of each key. The loop over an array is so short that dozens of its cache misses overlap.
+    #[inline]
+    pub fn get_all(&self, keys: &[Word], slots: &mut [Slot]) {
+        match self.dense.len().checked_sub(1) {
+            // The last entry is always absent.
+            Some(last) => {
+                slots.iter_mut().zip(keys).for_each(|(slot, &key)| *slot = self.dense[last.min(key as usize)])
+            }
+            None => slots.iter_mut().zip(keys).for_each(|(slot, &key)| *slot = self.get(key)),
+        }
+    }
+
+    /// Gives each key its slot, and a new one the next from `next` on. It returns the next that is left.
+    pub fn insert_all(&mut self, keys: &[Word], mut next: Slot, slack: usize, slots: &mut [Slot]) -> Slot {
+        let mut done = 0;
+        while done < keys.len() {
+            let (before, room) = (next, self.dense.len().saturating_sub(1));
+            for (slot, &key) in
+                slots[done..].iter_mut().zip(&keys[done..]).take_while(|(_, key)| (**key as usize) < room)
+            {
+                let entry = &mut self.dense[key as usize];
+                *entry = next.min(*entry);
+                *slot = *entry;
+                next += Slot::from(*entry == next);
+                done += 1;
+            }
+            self.count += next - before;
+            if let Some(&key) = keys.get(done) {
+                slots[done] = self.get_or_insert(key as u32, next, slack);
+                next += Slot::from(slots[done] == next);
+                done += 1;
+            }
+        }
+        next
+    }
+
     /// The cell that has the key, or the vacant one where it belongs.
     #[inline(always)]
     fn cell_of(&self, key: u32) -> usize {
@@ -50,7 +86,7 @@ impl SmallMap {
     #[inline]
     pub fn get_or_insert(&mut self, key: u32, new: Slot, slack: usize) -> Slot {
         let fits = match self.sparse.len() {
-            0 => (key as usize) < self.dense.len(),
+            0 => key as usize + 1 < self.dense.len(),
             cells => (self.count as usize) < cells / 2,
         };
         if !fits {
@@ -72,7 +108,7 @@ impl SmallMap {
 
     /// Makes room for `more` keys, up to `top`, if that is likely to save growing step by step.
     pub fn reserve(&mut self, top: u32, more: usize, slack: usize) {
-        if self.count == 0 && (top as usize >= self.dense.len() || !self.sparse.is_empty()) {
+        if self.count == 0 && (top as usize + 1 >= self.dense.len() || !self.sparse.is_empty()) {
             self.grow(top, more.min(1 << 16).max(more.min(top as usize / 16)), slack);
         }
     }
@@ -81,7 +117,7 @@ impl SmallMap {
     fn grow(&mut self, top: u32, more: usize, slack: usize) {
         let count = self.count as usize + more;
         let is_dense_enough = |top: u32| (top as usize) < 16 * count + slack;
-        let roomy = |top: u32| top as usize + top as usize / 8 + 1;
+        let roomy = |top: u32| top as usize + top as usize / 8 + 2;
         if self.sparse.is_empty() && is_dense_enough(top) {
             self.dense.reserve_exact(roomy(top).saturating_sub(self.dense.len()));
             return self.dense.resize(roomy(top).max(self.dense.len()), ABSENT);

@@ -8,31 +8,45 @@ type Joins = [(usize, Vec<VarId>)];
 
 impl Planner<'_> {
     pub(super) fn hoist(&mut self, steps: &mut Vec<Step>, inputs: &[VarId]) {
-        let (mut bound, mut joins, mut lifted) = (inputs.to_vec(), vec![], vec![]);
-        for (at, step) in steps.iter_mut().enumerate() {
-            if let Operation::Bind(_, expr) | Operation::Test(expr) = &mut step.operation {
-                self.lift(expr, &joins, &mut lifted);
-            }
+        let (mut bound, mut joins, mut placed) = (inputs.to_vec(), Vec::<(usize, Vec<VarId>)>::new(), vec![]);
+        // Each step goes with the position that it is to stand before or at.
+        let mut in_place = vec![];
+        for (at, mut step) in std::mem::take(steps).into_iter().enumerate() {
             if step.operation.expands() {
                 joins.push((at, bound.clone()));
             }
             bound.extend(step.operation.binds());
+            match &mut step.operation {
+                Operation::Bind(var, expr) if let Some(join) = self.first_unneeded(expr, &joins) => {
+                    // What is computed from this variable can then move up too.
+                    joins[join..].iter_mut().for_each(|(_, bound)| bound.push(*var));
+                    self.lift(expr, &joins[..join], &mut placed);
+                    placed.push((joins[join].0, step));
+                    continue;
+                }
+                Operation::Bind(_, expr) | Operation::Test(expr) => self.lift(expr, &joins, &mut placed),
+                _ => {}
+            }
+            in_place.push((at, step));
         }
-        lifted.sort_by_key(|&(at, _)| at);
-        for (at, step) in lifted.into_iter().rev() {
-            steps.insert(at, step);
-        }
+        placed.append(&mut in_place);
+        placed.sort_by_key(|&(at, _)| at);
+        steps.extend(placed.into_iter().map(|(_, step)| step));
     }
 
-    fn lift(&mut self, expr: &mut Expr, joins: &Joins, lifted: &mut Vec<(usize, Step)>) {
+    /// The first join before which an expression can be computed, if it is worth moving and safe to.
+    fn first_unneeded(&self, expr: &Expr, joins: &Joins) -> Option<usize> {
         let mut vars = vec![];
         expr.each_var(&mut |var| vars.push(var));
         // One without variables is computed once for a batch wherever it stands.
-        if vars.is_empty() || expr.as_var().is_some() {
-            return;
+        if vars.is_empty() || expr.as_var().is_some() || self.is_risky(expr) {
+            return None;
         }
-        let before = joins.iter().find(|(_, bound)| vars.iter().all(|var| bound.contains(var)));
-        if let Some(&(at, _)) = before.filter(|_| !self.is_risky(expr)) {
+        joins.iter().position(|(_, bound)| vars.iter().all(|var| bound.contains(var)))
+    }
+
+    fn lift(&mut self, expr: &mut Expr, joins: &Joins, lifted: &mut Vec<(usize, Step)>) {
+        if let Some(at) = self.first_unneeded(expr, joins).map(|join| joins[join].0) {
             let (var, span) = (self.temporary(expr.ty), expr.span);
             let value = std::mem::replace(expr, self.read(var, span));
             return lifted.push((at, Step::new(Operation::Bind(var, value), span)));

@@ -107,11 +107,13 @@ impl Fault {
 type Outcome = Result<Word, Fault>;
 
 /// The word of an int result.
+#[inline]
 pub fn int_word(int: Option<i64>) -> Outcome {
     int.and_then(from_int).ok_or_else(Fault::overflow)
 }
 
 /// The word of a float result.
+#[inline]
 pub fn float_word(float: f64) -> Outcome {
     if float.is_finite() {
         return Ok(from_float(float));
@@ -120,6 +122,7 @@ pub fn float_word(float: f64) -> Outcome {
 }
 
 /// The int in a word that is not `none`, for arithmetic.
+#[inline]
 pub fn finite(word: Word) -> Result<i64, Fault> {
     if word == ESCHATON { Err(Fault::eschaton()) } else { Ok(to_int(word)) }
 }

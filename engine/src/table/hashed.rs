@@ -1,0 +1,63 @@
+//! The map from keys of any words to slots. It holds no keys: it compares with the rows themselves.
+
+use whilom_query::value::Word;
+
+use super::Slot;
+
+const VACANT: u64 = u64::MAX;
+
+/// Each cell has 32 bits of a key's hash, and then its slot. The length is 0 or a power of two.
+#[derive(Debug, Default)]
+pub(super) struct Hashed(Vec<u64>);
+
+/// Replaces each of `tags` with 32 bits of the hash of a row, from `first` on.
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512vl+avx512dq", "x86_64+avx2"))]
+pub(super) fn tag(keys: &[&[Word]], first: usize, tags: &mut [Word]) {
+    tags.fill(0);
+    for key in keys {
+        for (hash, &word) in tags.iter_mut().zip(&key[first..]) {
+            let product = ((*hash ^ word) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            *hash = (product ^ product >> 32).wrapping_mul(0xbf58_476d_1ce4_e5b9) as Word;
+        }
+    }
+    tags.iter_mut().for_each(|hash| *hash = (*hash as u64 >> 32) as Word);
+}
+
+impl Hashed {
+    /// The cell whose slot is the `same`, or the vacant one where the key belongs.
+    #[inline(always)]
+    fn cell_of(&self, tag: u32, same: impl Fn(usize) -> bool) -> usize {
+        let mut at = tag as usize & (self.0.len() - 1);
+        while self.0[at] != VACANT && !((self.0[at] >> 32) as u32 == tag && same(self.0[at] as Slot as usize)) {
+            at = (at + 1) & (self.0.len() - 1);
+        }
+        at
+    }
+
+    /// The slot with this tag that is the `same`. A vacant cell reads as [`ABSENT`](super::ABSENT).
+    #[inline(always)]
+    pub fn get(&self, tag: u32, same: impl Fn(usize) -> bool) -> Slot {
+        self.0[self.cell_of(tag, same)] as Slot
+    }
+
+    /// The same, but a key that has no slot gets `new`. There must be room for it.
+    #[inline(always)]
+    pub fn get_or_insert(&mut self, tag: u32, new: Slot, same: impl Fn(usize) -> bool) -> Slot {
+        let at = self.cell_of(tag, same);
+        if self.0[at] == VACANT {
+            self.0[at] = u64::from(tag) << 32 | u64::from(new);
+        }
+        self.0[at] as Slot
+    }
+
+    /// Makes room for this many rows in all.
+    pub fn reserve(&mut self, rows: usize) {
+        if 2 * rows >= self.0.len() {
+            let old = std::mem::replace(&mut self.0, vec![VACANT; (2 * rows + 1).next_power_of_two()]);
+            for cell in old.into_iter().filter(|&cell| cell != VACANT) {
+                let at = self.cell_of((cell >> 32) as u32, |_| false);
+                self.0[at] = cell;
+            }
+        }
+    }
+}
