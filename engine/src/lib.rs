@@ -29,6 +29,7 @@ mod state;
 mod stories;
 mod table;
 mod tick;
+mod why;
 mod world;
 
 pub use answer::{Answer, Column, Value};
@@ -36,6 +37,7 @@ pub use error::{Error, ErrorKind, Warning};
 pub use options::Options;
 pub use stories::{Beat, Hurdle, SiftOptions, Stories, Story};
 #[doc(hidden)]
+pub use why::Reason;
 pub use world::rehearse;
 pub use world::{Canceller, Info, TypeInfo, World, check, is_world};
 

@@ -37,7 +37,7 @@ pub(super) fn next_after(program: &Program, now: Tick) -> Option<Tick> {
 }
 
 /// Raises the event of each clock that strikes in a tick after 0.
-pub(super) fn strike(program: &Program, moment: &mut Moment) {
+pub(crate) fn strike(program: &Program, moment: &mut Moment) {
     let now = moment.now;
     for (ty, _) in clocks(program).filter(|&(_, period)| next_strike(program, period, now - 1) == Some(now)) {
         moment.changes.delta_mut(ty).occurred.append(&Rows::from_columns(vec![], 1));

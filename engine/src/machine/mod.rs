@@ -13,6 +13,7 @@ mod snapshot;
 
 use std::sync::Arc;
 
+pub(crate) use clocks::strike;
 pub(crate) use retell::{Retold, reads_transient, rematch, retell};
 use whilom_dataflow::Time;
 use whilom_query::plan::Reads;

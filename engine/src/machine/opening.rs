@@ -10,11 +10,8 @@ use crate::tick::{Rank, Transaction};
 impl Machine {
     pub(super) fn open(&mut self, setting: &Setting) -> Result<(), Error> {
         let program = self.moment.program.clone();
-        let in_phase = |phase| (0..).map(RuleId).zip(&program.rules).filter(move |(_, rule)| rule.phase == phase);
-        self.set_up(&program, in_phase(Phase::Fact).map(|(_, rule)| (Rank::DATA, rule)), 0, setting)?;
-        let mut step = 1;
-        for (id, rule) in in_phase(Phase::Initially) {
-            self.set_up(&program, [(Rank::of(id), rule)].into_iter(), step, setting)?;
+        let mut step = 0;
+        while self.set_up_step(step, setting)? {
             step += 1;
         }
         self.rules_set_up = program.rules.len();
@@ -34,6 +31,19 @@ impl Machine {
         transaction.commit();
         self.moment.changes.finish_opening();
         Ok(())
+    }
+
+    /// Runs one step of the set-up, if there is such a step: the facts, and then each `initially` rule.
+    pub fn set_up_step(&mut self, step: u32, setting: &Setting) -> Result<bool, Error> {
+        let program = self.moment.program.clone();
+        let in_phase = |phase| (0..).map(RuleId).zip(&program.rules).filter(move |(_, rule)| rule.phase == phase);
+        if step == 0 {
+            self.set_up(&program, in_phase(Phase::Fact).map(|(_, rule)| (Rank::DATA, rule)), 0, setting)?;
+            return Ok(true);
+        }
+        let Some((id, rule)) = in_phase(Phase::Initially).nth(step as usize - 1) else { return Ok(false) };
+        self.set_up(&program, [(Rank::of(id), rule)].into_iter(), step, setting)?;
+        Ok(true)
     }
 
     /// One transaction of the set-up. The first has the facts and the loaded rows.

@@ -30,6 +30,10 @@ impl Pending {
         self.0.keys().next().copied()
     }
 
+    pub fn due(&self, tick: Tick) -> &[Proposal] {
+        self.0.get(&tick).map_or(&[], Vec::as_slice)
+    }
+
     pub fn take(&mut self, tick: Tick) -> Vec<Proposal> {
         self.0.remove(&tick).unwrap_or_default()
     }

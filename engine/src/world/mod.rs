@@ -9,6 +9,7 @@ mod query;
 mod run;
 mod sift;
 mod times;
+mod why;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -19,6 +20,7 @@ pub use explore::rehearse;
 pub use open::{check, is_world};
 use whilom_query::program::Program;
 use whilom_query::source::Source;
+pub(crate) use why::{Archive, Vantage, Viewer};
 
 use crate::Options;
 use crate::error::{Error, ErrorKind, Warning};

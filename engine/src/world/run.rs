@@ -128,6 +128,17 @@ impl World {
     /// The machine as it was after a recorded tick: the last snapshot, run on with its digests checked.
     pub(super) fn restore(&mut self, tick: Tick) -> Result<Box<Machine>, Error> {
         let mut machine = Box::new(self.machine_at_snapshot(self.chronicle.snapshot_by(tick)?)?);
+        self.run_again(&mut machine, tick, &mut |_| {})?;
+        Ok(machine)
+    }
+
+    /// Takes a machine on through a recorded tick, and shows it to `watch` after each tick that it runs.
+    pub(super) fn run_again(
+        &mut self,
+        machine: &mut Machine,
+        tick: Tick,
+        watch: &mut dyn FnMut(&Machine),
+    ) -> Result<(), Error> {
         machine.recorded_through = self.now();
         let recorded = self.chronicle.digests(&self.program, machine.now() + 1..=tick)?;
         let mut recorded =
@@ -138,19 +149,20 @@ impl World {
                 return Err(Error::cancelled());
             }
             let last = recorded.peek().map_or(tick, |&(next, _)| next);
-            let digest = next_tick(&mut machine, &self.ledger, last, &mut setting)?;
+            let digest = next_tick(machine, &self.ledger, last, &mut setting)?;
             if digest != recorded.next_if(|&(it, _)| it == machine.now()).map(|(_, digest)| digest) {
                 return Err(diverged(&self.ledger, machine.now()));
             }
+            watch(machine);
             if machine.lags_far() {
                 machine.catch_up(&mut setting)?;
             }
         }
-        take_up_records(&mut machine, &self.ledger, &mut setting)?;
+        take_up_records(machine, &self.ledger, &mut setting)?;
         machine.catch_up(&mut setting)?;
         machine.books.warnings.clear();
         machine.books.types.iter_mut().for_each(|it| it.dropped = 0);
-        Ok(machine)
+        Ok(())
     }
 
     fn machine_at_snapshot(&self, snapshot: Option<Tick>) -> Result<Machine, Error> {

@@ -1,0 +1,130 @@
+//! A world's past as one explanation reads it: the ledger, the chronicle, and what it has rebuilt from them so far.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use whilom_query::program::{Change, Kind, Program};
+use whilom_query::value::{Tick, Ty, TypeId, Word};
+
+use super::rerun::Reruns;
+use super::scenes::Rebuilt;
+use crate::error::Error;
+use crate::ledger::{NewFiles, Record};
+use crate::table::Rows;
+use crate::tick::Proposal;
+use crate::{Value, World};
+
+/// A search back through the chronicle reads this many ticks first, and eight times as many each time after.
+const FIRST_REACH: Tick = 64;
+
+pub(crate) struct Archive<'w> {
+    pub(super) world: &'w mut World,
+    /// The programs of earlier ticks, each with the number of records that make it.
+    eras: Vec<(usize, Arc<Program>)>,
+    pub(super) scenes: Vec<Rebuilt>,
+    pub(super) reruns: Reruns,
+}
+
+impl<'w> Archive<'w> {
+    pub(super) fn new(world: &'w mut World) -> Archive<'w> {
+        Archive { world, eras: vec![], scenes: vec![], reruns: Reruns::default() }
+    }
+
+    /// The program as it is now.
+    pub fn program(&self) -> Arc<Program> {
+        self.world.program.clone()
+    }
+
+    /// The program whose rules ran in a tick.
+    pub fn program_in(&mut self, tick: Tick) -> Result<Arc<Program>, Error> {
+        let ledger = &self.world.ledger;
+        let known = ledger.through(tick - 1).len();
+        let alters = |(_, record): &(Tick, Record)| matches!(record, Record::Revision(_) | Record::Constant(..));
+        if !ledger.records()[known..].iter().any(alters) {
+            return Ok(self.program());
+        }
+        let records = ledger.records()[..known].iter().rposition(alters).map_or(0, |last| last + 1);
+        if let Some((_, program)) = self.eras.iter().find(|era| era.0 == records) {
+            return Ok(program.clone());
+        }
+        let texts = self.world.program.vocabulary.texts.clone();
+        let program = Arc::new(ledger.compile(records, &[], &mut NewFiles::new(), texts)?);
+        self.eras.push((records, program.clone()));
+        Ok(program)
+    }
+
+    /// The inputs that took effect in a tick.
+    pub fn inputs_in(&self, tick: Tick) -> Vec<String> {
+        self.world.ledger.inputs(tick - 1).into_iter().map(String::from).collect()
+    }
+
+    /// The ticks before this one in which something ran only once: the set-up, an input, or a revision's facts.
+    pub fn ticks_with_news(&self, before: Tick) -> Vec<Tick> {
+        let is_news = |(_, record): &&(Tick, Record)| matches!(record, Record::Input(_) | Record::Revision(_));
+        let mut ticks: Vec<Tick> =
+            self.world.ledger.through(before - 2).iter().filter(is_news).map(|(made, _)| made + 1).collect();
+        ticks.dedup();
+        ticks
+    }
+
+    /// What the loaded rows of a type proposed in a tick.
+    pub fn loaded_in(&self, ty: TypeId, tick: Tick) -> Result<Vec<Proposal>, Error> {
+        let (program, chronicle) = (&self.world.program, &self.world.chronicle);
+        let def = program.ty(ty);
+        let types: Vec<Ty> = def.columns.iter().map(|column| column.ty).collect();
+        let loads = self.world.ledger.loads().filter(|load| load.type_name == def.name && load.last_tick >= tick);
+        loads
+            .map(|load| {
+                Ok(load.proposal(ty, def, chronicle.read_ledger(program, &load.stream(), &types, tick..=tick)?.rows))
+            })
+            .collect()
+    }
+
+    /// Whether the past of this kind of change can be searched without running anything again.
+    pub fn is_recorded(&self, ty: TypeId, change: Change) -> bool {
+        let def = self.world.program.ty(ty);
+        !def.transient || matches!((&def.kind, change), (Kind::Existent, Change::End))
+    }
+
+    /// The last of these ticks in which a change passes a test, with the changes that do.
+    pub fn latest(
+        &mut self,
+        (ty, change): (TypeId, Change),
+        ticks: RangeInclusive<Tick>,
+        test: &dyn Fn(&Rows, usize) -> bool,
+    ) -> Result<Option<(Tick, Rows)>, Error> {
+        if !self.is_recorded(ty, change) {
+            return self.latest_unrecorded((ty, change), ticks, test);
+        }
+        let (mut last, mut reach, mut found) = (*ticks.end(), FIRST_REACH, None::<(Tick, Rows)>);
+        while found.is_none() && last >= *ticks.start() {
+            let first = (last - reach).max(*ticks.start());
+            self.world.chronicle.each_stretch(&self.world.program, ty, change, first..=last, &mut |log| {
+                for row in log.span(&(first..=last)).filter(|&row| test(&log.rows, row)) {
+                    found.take_if(|(tick, _)| *tick < log.ticks[row]);
+                    found
+                        .get_or_insert_with(|| (log.ticks[row], Rows::new(log.rows.width())))
+                        .1
+                        .push(log.rows.row(row));
+                }
+                self.refuse_if_cancelled()
+            })?;
+            (last, reach) = (first - 1, reach.saturating_mul(8));
+        }
+        Ok(found)
+    }
+
+    pub fn refuse_if_cancelled(&self) -> Result<(), Error> {
+        if self.world.meter.is_cancelled() { Err(Error::cancelled()) } else { Ok(()) }
+    }
+
+    /// The name of the existent that a word refers to.
+    pub fn label(&mut self, ty: Ty, word: Word) -> Option<String> {
+        let value = Value::of(&self.world.program, ty, word);
+        self.world.label(&value)
+    }
+
+    pub fn date(&self, tick: Tick) -> Option<String> {
+        self.world.date(tick)
+    }
+}
