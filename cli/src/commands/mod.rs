@@ -6,6 +6,7 @@ mod query;
 mod repl;
 mod run;
 pub mod sift;
+pub mod why;
 
 use crate::failure::Result;
 use crate::flags::Global;
@@ -32,6 +33,7 @@ commands! {
     Run => run,
     Query => query,
     Sift => sift,
+    Why => why,
     Repl => repl,
     Check => check,
     Info => info,

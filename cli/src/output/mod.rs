@@ -5,6 +5,7 @@ pub mod json;
 mod legend;
 pub mod messages;
 mod pager;
+pub mod reasons;
 mod rows;
 mod stories;
 mod table;

@@ -110,9 +110,11 @@ impl<'w> Inquiry<'w> {
 
     /// Searches back from a row, a level at a time, until no level further could give it a lower derivation.
     fn search(&mut self, goal: Fact, ways: &[Way], group: &[TypeId]) -> Result<Option<(usize, Binding)>, Error> {
-        let (mut numbers, mut goals, mut steps) = (HashMap::<Fact, usize>::from([(goal.clone(), 0)]), vec![goal], vec![]);
+        let (mut numbers, mut goals, mut steps) =
+            (HashMap::<Fact, usize>::from([(goal.clone(), 0)]), vec![goal], vec![]);
         for level in 1_usize.. {
-            for goal in goals[steps.len()..].to_vec() {
+            for nth in steps.len()..goals.len() {
+                let goal = goals[nth].clone();
                 let mut number = |premise: Fact| {
                     *numbers.entry(premise).or_insert_with_key(|premise| {
                         goals.push(premise.clone());

@@ -13,6 +13,7 @@ mod sift;
 mod step;
 mod types;
 mod watch;
+mod why;
 
 use super::Shell;
 use crate::failure::{Failure, Result};
@@ -29,6 +30,7 @@ pub const COMMANDS: &[Command] = &[
     plot::PLOT,
     map::MAP,
     sift::SIFT,
+    why::WHY,
     watch::WATCH,
     watch::DROP,
     explain::EXPLAIN,
