@@ -12,8 +12,13 @@ use crate::syntax::ast::{Name, Statement, StatementKind};
 use crate::syntax::parse;
 
 /// The standard library.
-const STANDARD: &[(&str, &str)] =
-    &[("std/kinship", include_str!("../../std/kinship.wh")), ("std/intervals", include_str!("../../std/intervals.wh"))];
+const STANDARD: &[(&str, &str)] = &[
+    ("std/control", include_str!("../../std/control.wh")),
+    ("std/grids", include_str!("../../std/grids.wh")),
+    ("std/intervals", include_str!("../../std/intervals.wh")),
+    ("std/kinship", include_str!("../../std/kinship.wh")),
+    ("std/ownership", include_str!("../../std/ownership.wh")),
+];
 
 /// The text of a file of the standard library, such as `std/kinship`.
 pub fn standard(name: &str) -> Option<&'static str> {
