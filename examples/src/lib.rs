@@ -1,19 +1,27 @@
-//! The example worlds, embedded so that the `whilom` command can write them out. This crate is internal.
+//! The example worlds that ship with Whilom.
 
-/// An example world.
-#[derive(Clone, Copy, Debug)]
+/// A program and the files that go with it.
+#[derive(Debug)]
 pub struct Example {
     /// Its main file is this with `.wh`.
     pub name: &'static str,
-    /// What it shows, in a line.
-    pub summary: &'static str,
-    /// Each file's path and text, the main one first.
-    pub files: &'static [(&'static str, &'static str)],
+    /// All of its files.
+    pub files: &'static [File],
 }
 
-/// Every example, the simplest first.
-pub const EXAMPLES: &[Example] = &[Example {
-    name: "village",
-    summary: "births, deaths, friendships and the stories that they make",
-    files: &[("village.wh", include_str!("../village.wh"))],
-}];
+/// One file of an [`Example`].
+#[derive(Debug)]
+pub struct File {
+    /// Where it lies in the example's folder, with `/` between the parts.
+    pub path: &'static str,
+    /// Its bytes.
+    pub contents: &'static [u8],
+}
+
+/// Every example, in the order of their names.
+pub const ALL: &[Example] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
+
+/// The example of this name.
+pub fn find(name: &str) -> Option<&'static Example> {
+    ALL.iter().find(|example| example.name == name)
+}

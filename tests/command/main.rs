@@ -1,5 +1,6 @@
 //! The `whilom` command from outside: what it prints, what it writes and how it exits.
 
+mod examples;
 mod exploring;
 mod formats;
 mod querying;
@@ -10,6 +11,7 @@ mod scripts;
 mod sifting;
 #[cfg(unix)]
 mod signals;
+mod sweeping;
 #[cfg(unix)]
 mod terminal;
 

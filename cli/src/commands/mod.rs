@@ -2,10 +2,12 @@
 
 mod check;
 mod info;
+mod new;
 mod query;
 mod repl;
 mod run;
 pub mod sift;
+mod sweep;
 pub mod why;
 
 use crate::failure::Result;
@@ -37,4 +39,6 @@ commands! {
     Repl => repl,
     Check => check,
     Info => info,
+    Sweep => sweep,
+    New => new,
 }
