@@ -78,7 +78,9 @@ impl Law {
                 return product / i128::from(self.period.ticks);
             }
         }
-        (rate * tick as f64 * self.period.over as f64 / self.period.ticks as f64).min(1e36) as i128
+        // A rate such as 0.29 is a little off as a float, which must not put off the step that 100 ticks complete.
+        let steps = rate * tick as f64 * self.period.over as f64 / self.period.ticks as f64;
+        (steps * (1.0 + 4.0 * f64::EPSILON)).min(1e36) as i128
     }
 
     /// Whether a row with this value does not exist.

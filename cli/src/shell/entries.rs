@@ -1,7 +1,7 @@
 //! Cuts what was typed into entries, and tells when more is to come.
 
 use whilom_query::syntax::token::Kind;
-use whilom_query::syntax::{Line, classify};
+use whilom_query::syntax::{Line, classify, declared_by, fact_of};
 
 use super::phrases::tokens;
 
@@ -31,15 +31,25 @@ pub fn is_unfinished(text: &str) -> bool {
 }
 
 /// The entries of a text. An unfinished one is given as it is, so that the user hears what it lacks.
-pub fn split(text: &str) -> Vec<Entry<'_>> {
+///
+/// `declared` has the types that were declared since the last dot command. They have no rows to ask for yet, so an
+/// atom of one is a fact where it can be.
+pub fn split<'t>(text: &'t str, declared: &mut Vec<String>) -> Vec<Entry<'t>> {
     let mut entries = Vec::new();
     for piece in pieces(text) {
         let (line, ending) = match classify(piece) {
             Line::Incomplete => (classify(&format!("{piece}\n;")), "\n;"),
             line => (line, ""),
         };
+        declared.extend(declared_by(piece));
         match line {
-            _ if is_command(piece) => entries.push(Entry::Command(piece)),
+            _ if is_command(piece) => {
+                declared.clear();
+                entries.push(Entry::Command(piece));
+            }
+            Line::Query if fact_of(piece).is_some_and(|ty| declared.contains(&ty)) => {
+                push_statement(&mut entries, piece.into());
+            }
             Line::Empty => {}
             Line::Input => entries.push(Entry::Input(piece)),
             Line::Query => entries.push(Entry::Query(piece)),
@@ -109,7 +119,19 @@ mod tests {
             Entry::Command(".step 2"),
             Entry::Query("s = \";\" // ;"),
         ];
-        assert_eq!(split(text), expected);
+        assert_eq!(split(text, &mut vec![]), expected);
+    }
+
+    #[test]
+    fn an_atom_is_a_fact_only_of_a_type_that_was_just_declared() {
+        let expected = [
+            Entry::Statements { text: "table T(n: int);\nT(1);".into(), change_the_world: true },
+            Entry::Query("T(n);"),
+            Entry::Query("Old(1);"),
+            Entry::Command(".step"),
+            Entry::Query("T(1);"),
+        ];
+        assert_eq!(split("table T(n: int); T(1); T(n); Old(1);\n.step\nT(1);", &mut vec![]), expected);
     }
 
     #[test]

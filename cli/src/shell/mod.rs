@@ -29,12 +29,23 @@ pub struct Shell {
     timer: bool,
     /// How many `.read` files are open within one another.
     reading: usize,
+    /// The types that were declared since the last dot command.
+    declared: Vec<String>,
     leaving: bool,
 }
 
 impl Shell {
     pub fn new(world: World, printer: Printer) -> Self {
-        Self { world, printer, at: None, watches: Default::default(), timer: false, reading: 0, leaving: false }
+        Self {
+            world,
+            printer,
+            at: None,
+            watches: Default::default(),
+            timer: false,
+            reading: 0,
+            declared: vec![],
+            leaving: false,
+        }
     }
 
     /// Converses with a terminal until the user leaves, or runs a piped script to its end or first error.
@@ -45,7 +56,7 @@ impl Shell {
 
     /// Does all that a text says, up to the first error.
     fn execute(&mut self, text: &str) -> Result {
-        for entry in entries::split(text) {
+        for entry in entries::split(text, &mut self.declared) {
             let (started, was_timing) = (Instant::now(), self.timer);
             let outcome = self.execute_entry(entry);
             worlds::show_warnings(&mut self.world);
@@ -60,7 +71,13 @@ impl Shell {
     fn execute_entry(&mut self, entry: Entry) -> Result {
         match entry {
             Entry::Command(line) => dot::run(self, line),
-            Entry::Query(query) => self.ask(query).and_then(|answer| self.show(&answer)),
+            Entry::Query(query) => {
+                let answer = self.ask(query)?;
+                if whilom_query::syntax::fact_of(query).is_some() && !phrases::holds(&answer) {
+                    messages::status("this was read as a query: to change the world, write `do` and a head");
+                }
+                self.show(&answer)
+            }
             Entry::Input(input) => {
                 self.require_the_present("`do`")?;
                 self.world.input(input)?;

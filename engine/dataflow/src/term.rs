@@ -110,6 +110,17 @@ impl Term {
         }
     }
 
+    /// Whether it can fail on ordinary values, as a division can. Overflow does not count.
+    pub fn is_risky(&self) -> bool {
+        let here = match &self.form {
+            Form::Try | Form::Fails => return false,
+            Form::Apply(Op::Div | Op::Rem | Op::Shl | Op::Shr, _) => !matches!(self.args[1].form, Form::Const(1..)),
+            Form::Apply(Op::Sqrt | Op::Ln | Op::Pow | Op::Exp | Op::Tick, _) => true,
+            _ => false,
+        };
+        here || self.args.iter().any(Term::is_risky)
+    }
+
     /// The same term, giving `none` where it would fail.
     pub fn or_none(self) -> Term {
         if self.can_fail() { Term::new(Form::Try, [self]) } else { self }

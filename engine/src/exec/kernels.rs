@@ -155,7 +155,10 @@ fn ints(op: Op, a: Lanes, b: Lanes, out: &mut [Word]) -> Option<bool> {
         Op::BitAnd => map2(a, b, out, |a, b| both(a, b, a & b)),
         Op::BitOr => map2(a, b, out, |a, b| both(a, b, a | b)),
         Op::BitXor => map2(a, b, out, |a, b| both(a, b, a ^ b)),
-        Op::Shl => map2(a, b, out, |a, by| both(a, a << (by & 63), provided(is_shift(by), a << (by & 63)))),
+        Op::Shl => map2(a, b, out, |a, by| {
+            let shifted = a << (by & 63);
+            both(a, shifted, provided(is_shift(by) & (shifted >> (by & 63) == a), shifted))
+        }),
         Op::Shr => map2(a, b, out, |a, by| provided(modest(a) & is_shift(by), a >> (by & 63))),
         _ => return None,
     })

@@ -66,9 +66,11 @@ fn loadable(program: &Program, name: &str) -> Result<TypeId, Problem> {
     Ok(ty)
 }
 
+/// Beside the program's main file or, if it is not there, beside the file that has the `load`.
 fn own_path(program: &Program, load: &Load) -> PathBuf {
-    let source = Path::new(&*program.sources.of(load.span).name);
-    source.parent().unwrap_or(Path::new("")).join(&load.path)
+    let beside = |source: &str| Path::new(source).parent().unwrap_or(Path::new("")).join(&load.path);
+    let main = program.sources.0.first().map(|main| beside(&main.name)).filter(|path| path.exists());
+    main.unwrap_or_else(|| beside(&program.sources.of(load.span).name))
 }
 
 fn undated(program: &Program, ty: TypeId, paths: &[&Path]) -> Result<Vec<Job>, Problem> {

@@ -21,14 +21,12 @@ pub(super) fn check(bodies: &mut [Standing], scene: &Scene) -> Result<(), Error>
 }
 
 /// The message, with the smallest solution.
-fn broken(Invariant { message, clause }: &Invariant, solutions: &Rows, scene: &Scene) -> Trouble {
+fn broken(Invariant { clause }: &Invariant, solutions: &Rows, scene: &Scene) -> Trouble {
     let types: Vec<_> = clause.outputs.iter().map(|var| clause.vars[var.index()].ty).collect();
     let smallest = sorted_rows(&solutions.columns(..), &types, solutions.len(), &scene.program.vocabulary)[0];
-    let bindings = show_bindings(
-        scene.program,
-        &clause.vars,
-        clause.outputs.iter().copied().zip(solutions.row(smallest as usize)),
-    );
+    let mut row = solutions.row(smallest as usize);
+    let message = scene.program.vocabulary.texts.get(row.pop().expect("the message is the last output"));
+    let bindings = show_bindings(scene.program, &clause.vars, clause.outputs.iter().copied().zip(row));
     let diagnostic = Diagnostic::error(clause.span, format!("an invariant is broken: {message}"));
     Trouble::from(if bindings.is_empty() { diagnostic } else { diagnostic.note(format!("where {bindings}")) })
 }

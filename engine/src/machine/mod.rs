@@ -133,13 +133,16 @@ impl Machine {
 
     /// The next tick in which anything can happen without an input.
     pub fn next_tick(&mut self, setting: &mut Setting) -> Result<Option<Tick>, Error> {
-        let (now, state) = (self.now(), &self.moment.state);
+        let (now, moment) = (self.now(), &self.moment);
         if now < 0 {
             return Ok(Some(0));
         }
         self.derive.prime(&self.moment, setting)?;
-        let mut standing = self.rules.iter().flatten().map(|rule| &rule.body).chain(&self.invariants);
-        if !standing.all(|body| body.is_quiet(state)) || self.rules_set_up < self.rules.len() {
+        let bodies = self.rules.iter_mut().flatten().map(|rule| &mut rule.body).chain(&mut self.invariants);
+        bodies.for_each(|body| body.listen(moment));
+        let is_quiet = self.rules.iter().flatten().all(|rule| rule.body.is_quiet(moment))
+            && self.invariants.iter().all(|body| body.stays_unbroken(moment));
+        if !is_quiet || self.rules_set_up < self.rules.len() {
             return Ok(now.checked_add(1));
         }
         let loads = self.loads.iter().map(|load| load.log.ticks.get(load.next).copied());

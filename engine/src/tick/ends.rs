@@ -1,14 +1,16 @@
 //! Settles which rows end: by a rule, with a participant, by losing their key, or when their `for` runs out.
 
+use whilom_query::plan::Layout;
 use whilom_query::program::TypeDef;
-use whilom_query::value::{TypeId, Word};
+use whilom_query::value::{Tick, TypeId, Word};
 
 use super::proposal::named_columns;
 use super::{Effect, Proposal, Rank, Transaction};
+use crate::decay::{Anchor, Law};
 use crate::table::{ABSENT, RowSet, Rows, Slot, Table};
 
-/// The slots of the rows of a table that an `end` names and does not spare.
-fn named_by(proposal: &Proposal, def: &TypeDef, table: &Table) -> Vec<Slot> {
+/// The slots of the rows of a table that an `end` names and does not spare. A value is named as it was `seen`.
+fn named_by(proposal: &Proposal, def: &TypeDef, table: &Table, seen: Tick) -> Vec<Slot> {
     let Effect::End { named, spares } = proposal.effect else { return vec![] };
     if table.is_empty() {
         return vec![];
@@ -16,7 +18,14 @@ fn named_by(proposal: &Proposal, def: &TypeDef, table: &Table) -> Vec<Slot> {
     let (columns, rows, identity): (Vec<usize>, _, _) =
         (named_columns(named).collect(), &proposal.rows, def.identity());
     let stored = |column: usize, slot: Slot| table.rows().column(column)[slot as usize];
-    let matches: Vec<(usize, Slot)> = if table.key_width().is_some() && names_whole(named, def) {
+    let matches: Vec<(usize, Slot)> = if let Some(law) = Law::of(def).filter(|_| named >> identity != 0) {
+        let keys = columns.len() - 1;
+        let agrees = |&(row, slot): &(usize, Slot)| {
+            let [value, tick, rate] = Layout::of(def).anchor().map(|at| stored(at, slot));
+            rows.column(keys)[row] == law.value(Anchor { value, tick, rate }, seen)
+        };
+        table.index(&columns[..keys]).matches(&rows.columns(..keys), rows.len()).filter(agrees).collect()
+    } else if table.key_width().is_some() && names_whole(named, def) {
         let agrees = |&(row, slot): &(usize, Slot)| {
             slot != ABSENT && (identity..columns.len()).all(|at| rows.column(at)[row] == stored(columns[at], slot))
         };
@@ -60,7 +69,9 @@ impl Transaction<'_> {
         let draft = &mut self.books.types[ty.index()].draft;
         let mut slots = std::mem::take(&mut draft.replaced);
         let unseen = std::mem::replace(&mut draft.proposals_ended, draft.proposals.len());
-        draft.proposals[unseen..].iter().for_each(|proposal| slots.extend(named_by(proposal, def, table)));
+        draft.proposals[unseen..]
+            .iter()
+            .for_each(|proposal| slots.extend(named_by(proposal, def, table, self.moment.now - 1)));
         for (nth, (column, existent)) in def.participants().enumerate() {
             let ids = self.moment.changes.delta(existent).ended.rows().column(0);
             let new = &ids[draft.cascaded.get(nth).copied().unwrap_or(0)..];
@@ -122,7 +133,7 @@ impl Transaction<'_> {
             let (def, delta) = (self.program.ty(ty), self.moment.changes.delta(ty));
             for proposal in &self.books.types[ty.index()].draft.proposals {
                 if matches!(proposal.effect, Effect::End { named, .. } if names_whole(named, def)) {
-                    let mut slots = named_by(proposal, def, &delta.started);
+                    let mut slots = named_by(proposal, def, &delta.started, self.moment.now);
                     slots.retain(|&slot| slot as usize >= delta.set_up);
                     if !slots.is_empty() {
                         let rows = Rows::gathered(&delta.started.rows().columns(..def.identity()), &slots);

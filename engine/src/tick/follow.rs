@@ -48,11 +48,13 @@ impl Transaction<'_> {
     /// `changed` has the keys and new values of the affinity's rows.
     fn follow(&mut self, follower: TypeId, changed: &Rows, ended: &Rows) {
         let def = self.def(follower);
-        let Kind::Follower { start, end, .. } = def.kind else { unreachable!("only followers follow") };
+        let Kind::Follower { affinity, start, end } = def.kind else { unreachable!("only followers follow") };
+        let ty = self.def(affinity).columns[def.columns.len()].ty;
+        let meets = |threshold: Threshold, value| threshold.met_in_order(ty, value, &self.program.vocabulary);
         let (table, values) = (self.moment.state.table(follower), changed.column(def.columns.len()));
         let slots = table.locate(changed);
-        let starting = changed.positions(|row| slots[row] == ABSENT && start.met_by(values[row]));
-        let falling = slots.iter().zip(values).filter(|&(_, &value)| end.met_by(value)).map(|(&slot, _)| slot);
+        let starting = changed.positions(|row| slots[row] == ABSENT && meets(start, values[row]));
+        let falling = slots.iter().zip(values).filter(|&(_, &value)| meets(end, value)).map(|(&slot, _)| slot);
         let ending: Vec<Slot> = falling.chain(table.locate(ended)).filter(|&slot| slot != ABSENT).collect();
         if !starting.is_empty() {
             let rows = Rows::gathered(&changed.columns(..def.columns.len()), &starting).with_constant(self.moment.now);

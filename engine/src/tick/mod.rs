@@ -6,6 +6,7 @@ mod alarms;
 mod commit;
 mod ends;
 mod follow;
+mod gate;
 mod heads;
 mod ids;
 mod pending;

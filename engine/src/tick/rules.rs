@@ -6,9 +6,10 @@ use whilom_query::program::{Action, Assignment, Change, Cond, Program, Read, Rul
 use whilom_query::value::{TypeId, Word, word};
 
 use super::Bookkeeping;
+use super::gate::Gate;
 use crate::error::Trouble;
 use crate::exec::{Cost, Scene, Solver};
-use crate::state::State;
+use crate::state::{Moment, State};
 use crate::table::{Rows, sorted_rows};
 
 /// A body whose solutions are kept for as long as nothing that they depend on changes.
@@ -19,6 +20,7 @@ pub(crate) struct Standing {
     decided_by: Option<Vec<TypeId>>,
     /// The solutions, and the stamp of those types when they were found.
     last: Option<(u64, Rows)>,
+    gate: Option<Gate>,
 }
 
 impl Standing {
@@ -26,7 +28,8 @@ impl Standing {
         let solver = Solver::new(program, problem);
         let with_faults = solver.reads.state.iter().flat_map(|&ty| [Some(ty), program.ty(ty).faults]).flatten();
         let decided_by = (!solver.reads.timed && solver.reads.events.is_empty()).then(|| with_faults.collect());
-        Standing { solver, decided_by, last: None }
+        let gate = Gate::of(&solver.problem().body);
+        Standing { solver, decided_by, last: None, gate }
     }
 
     fn current(&self, state: &State) -> Option<&Rows> {
@@ -34,9 +37,22 @@ impl Standing {
         (state.stamp(types) == *stamp).then_some(rows)
     }
 
+    /// Takes note of a tick that has finished.
+    pub fn listen(&mut self, moment: &Moment) {
+        self.gate.iter_mut().for_each(|gate| gate.listen(moment));
+    }
+
     /// Whether it is known to have no solution in a tick without events.
-    pub fn is_quiet(&self, state: &State) -> bool {
-        self.solver.needs_event() || self.current(state).is_some_and(Rows::is_empty)
+    pub fn is_quiet(&self, moment: &Moment) -> bool {
+        self.solver.needs_event()
+            || self.current(&moment.state).is_some_and(Rows::is_empty)
+            || self.gate.as_ref().is_some_and(|gate| gate.is_shut(moment))
+    }
+
+    /// The same for an invariant, which has had no solution whenever it was tested.
+    pub fn stays_unbroken(&self, moment: &Moment) -> bool {
+        let Solver { reads, cost, .. } = &self.solver;
+        self.is_quiet(moment) || cost.runs > 0 && !reads.moves && reads.events.is_empty()
     }
 
     /// Its solutions, or nothing if it has none.

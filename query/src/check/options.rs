@@ -5,7 +5,7 @@ use super::names::repeated;
 use crate::program::{Clause, Constraint, Decay, Demand, Kind, Node, Rate, TypeDef};
 use crate::source::Span;
 use crate::syntax::ast::{self, Declaration, Name, TypeOption};
-use crate::value::{Base, Ty, word};
+use crate::value::{Base, word};
 
 impl Lower<'_> {
     pub(super) fn options(&mut self, ty: &mut TypeDef, declaration: &Declaration) -> Checked<()> {
@@ -51,9 +51,10 @@ impl Lower<'_> {
             (TypeOption::Decay { rate, period, toward }, Kind::Affinity(None)) => {
                 let base = decaying_base(ty, word, rate.is_some())?;
                 let toward = toward.as_ref().map(|level| self.definite(level, base, "`toward`")).transpose()?;
+                let period = if rate.is_some() { self.period(period)? } else { self.rounded_period(period)? };
                 // The rate may read views, so it is filled in when they have their types.
                 let rate = rate.as_ref().map(|_| Rate::Fixed(0.0));
-                ty.kind = Kind::Affinity(Some(Box::new(Decay { rate, period: self.period(period)?, toward })));
+                ty.kind = Kind::Affinity(Some(Box::new(Decay { rate, period, toward })));
                 Ok(())
             }
             (TypeOption::Decay { .. }, Kind::Affinity(_)) => {
@@ -117,9 +118,9 @@ fn make_symmetric(ty: &mut TypeDef, word: &Name) -> Checked<()> {
 }
 
 fn decaying_base(ty: &TypeDef, word: &Name, is_linear: bool) -> Checked<Base> {
-    match ty.columns[ty.identity()].ty {
-        Ty::FLOAT => Ok(Base::Float),
-        Ty::INT if is_linear => Ok(Base::Int),
+    match ty.columns[ty.identity()].ty.base {
+        Base::Float => Ok(Base::Float),
+        Base::Int if is_linear => Ok(Base::Int),
         _ => {
             let needed = if is_linear { "an `int` or a `float`" } else { "a `float`" };
             refuse(

@@ -3,6 +3,7 @@
 use super::Checker;
 use super::doubling::doubled;
 use super::lower::{Checked, Lower, Mode, refuse};
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::program::{Body, Cond, Invariant, Kind, Phase, Read, Rule};
 use crate::source::Span;
 use crate::syntax::ast::{self, Declaration, HeadKind, Mention, Statement, StatementKind, TypeOption};
@@ -19,9 +20,11 @@ impl Checker {
             StatementKind::Never(message, body) => {
                 let clause = self.lower(Mode::Query, statement, |lower| {
                     lower.conditions(body);
-                    Ok(lower.clause(lower.scope.named(), span))
+                    let mut outputs = lower.scope.named();
+                    outputs.push(lower.held_any(message)?);
+                    Ok(lower.clause(outputs, span))
                 });
-                self.program.invariants.extend(clause.map(|clause| Invariant { message: message.clone(), clause }));
+                self.program.invariants.extend(clause.map(|clause| Invariant { clause }));
             }
             StatementKind::Load(load) => {
                 let load = self.lower(Mode::Constant, statement, |lower| lower.load(load, span));
@@ -33,9 +36,25 @@ impl Checker {
             // These are checked where they are used, but a name that is nowhere declared is wrong even if they are not.
             StatementKind::Def(_) | StatementKind::Fn(_) => {
                 self.lower(Mode::Constant, statement, |lower| lower.each(&statement.mentions, Lower::mention));
+                self.rehearse(statement);
             }
             _ => {}
         }
+    }
+
+    /// Warns of what would be wrong with a `def` or `fn` whatever it was given.
+    fn rehearse(&mut self, statement: &Statement) {
+        let (_, diagnostics) = self.try_lower(Mode::Query, statement, |lower| match &statement.kind {
+            StatementKind::Def(clause) => {
+                lower.with_unknown(&clause.parameters, |it| it.local_body(&clause.body).map(drop))
+            }
+            StatementKind::Fn(function) => {
+                lower.with_unknown(&function.parameters, |it| it.expr(&function.body, None).map(drop))
+            }
+            _ => Ok(()),
+        });
+        let as_warning = |each| Diagnostic { severity: Severity::Warning, ..each };
+        self.program.warnings.extend(diagnostics.into_iter().map(as_warning));
     }
 
     fn rate(&mut self, declaration: &Declaration, statement: &Statement) {

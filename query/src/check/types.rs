@@ -139,15 +139,11 @@ impl Lower<'_> {
             }
         };
         let value = source.columns[source.identity()].ty;
-        if value.is_interned() {
-            let message = format!("`{}` cannot follow `{}`, whose value is a text", name.text, followed.text);
-            return refuse(followed.span, message, "define a `view`");
-        }
+
         let place = format!("a threshold of `{}`", name.text);
         let (start, end) =
             (self.threshold(&follower.start, value.base, &place)?, self.threshold(&follower.end, value.base, &place)?);
-        let ((low, high), (other_low, other_high)) = (words_meeting(start), words_meeting(end));
-        if low.max(other_low) <= high.min(other_high) {
+        if self.overlap(value, start, end) {
             let message = format!("one value of `{}` would both start and end `{}`", followed.text, name.text);
             let span = follower.start.1.span.to(follower.end.1.span);
             return refuse(span, message, "make the tests exclude each other, as in `start >= 50 end < 40`");
@@ -161,6 +157,22 @@ impl Lower<'_> {
             faults: None,
             span,
         })
+    }
+
+    /// Whether any value of a type meets both thresholds.
+    fn overlap(&self, ty: Ty, mut start: Threshold, mut end: Threshold) -> bool {
+        let vocabulary = &self.program.vocabulary;
+        if ty.is_interned() {
+            // Ints in the same order stand for the texts, with room for one between them.
+            (start.level, end.level) = (2 * vocabulary.compare(ty, start.level, end.level) as Word, 0);
+        }
+        let (least, greatest) = match ty.base {
+            Base::Bool => (0, 1),
+            Base::Enum(of) => (0, vocabulary.enums[of.0 as usize].variants.len() as Word - 1),
+            _ => (Word::MIN, Word::MAX),
+        };
+        let ((low, high), (other_low, other_high)) = (words_meeting(start), words_meeting(end));
+        low.max(other_low).max(least) <= high.min(other_high).min(greatest)
     }
 
     fn threshold(&mut self, (op, level): &(Op, ast::Expr), base: Base, place: &str) -> Checked<Threshold> {

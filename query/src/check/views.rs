@@ -10,7 +10,7 @@ use crate::value::scalar::Op;
 impl Lower<'_> {
     /// A clause whose outputs have the types that its body gives them.
     pub(super) fn view_draft(&mut self, clause: &Definition<ast::Body>, span: Span) -> Checked<Clause> {
-        self.conditions(&clause.body);
+        self.view_body(clause);
         let outputs = self.head_variables(&clause.parameters)?;
         Ok(self.clause(outputs, span))
     }
@@ -23,10 +23,10 @@ impl Lower<'_> {
         group: &[TypeId],
         span: Span,
     ) -> Checked<Clause> {
-        self.conditions(&clause.body);
+        self.view_body(clause);
         let ty = self.program.ty(view);
         let outputs = self.each(clause.parameters.iter().zip(&ty.columns), |this, (name, column)| {
-            let value = this.variable(&name.text, name.span)?;
+            let value = this.variable(&name.text, None, name.span)?;
             let place = || {
                 format!("the column `{}` of `{}`, which takes its type from the first clause,", column.name, ty.name)
             };
@@ -42,8 +42,17 @@ impl Lower<'_> {
         Ok(clause)
     }
 
+    /// The columns' types, as far as they are known, tell a clause's shared variants apart.
+    fn view_body(&mut self, clause: &Definition<ast::Body>) {
+        let columns = self.program.names.type_id(&clause.name).map_or(&[][..], |view| &self.program.ty(view).columns);
+        for (name, column) in clause.parameters.iter().zip(columns) {
+            self.scope.note_clue(&name.text, column.ty.base);
+        }
+        self.conditions(&clause.body);
+    }
+
     pub(super) fn head_variables(&mut self, names: &[Name]) -> Checked<Vec<VarId>> {
-        self.each(names, |this, name| this.variable(&name.text, name.span).map(|value| this.hold(value)))
+        self.each(names, |this, name| this.variable(&name.text, None, name.span).map(|value| this.hold(value)))
     }
 
     /// Takes all that has been built.

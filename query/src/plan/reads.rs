@@ -14,6 +14,8 @@ pub struct Reads {
     pub history: Vec<TypeId>,
     /// Whether its solutions can change with the tick alone: it has `now`, a draw, a decaying value or `at`.
     pub timed: bool,
+    /// The same for a query, which sees each tick's history at once: of the reads with `at`, only an as-of counts.
+    pub moves: bool,
 }
 
 fn add<T: PartialEq>(list: &mut Vec<T>, item: T) {
@@ -27,6 +29,7 @@ impl Reads {
     pub fn of<'a>(program: &Program, conds: impl IntoIterator<Item = &'a Cond>) -> Reads {
         let mut reads = Reads::default();
         conds.into_iter().for_each(|cond| cond.walk(&mut |cond| reads.note(program, cond)));
+        reads.timed = reads.moves || !reads.history.is_empty();
         reads
     }
 
@@ -40,24 +43,24 @@ impl Reads {
             Cond::Atom(atom) => match atom.read {
                 Read::State => {
                     add(&mut self.state, atom.ty);
-                    self.timed |= program.ty(atom.ty).decay().is_some() && !matches!(atom.args.last(), Some(Arg::Any));
+                    self.moves |= program.ty(atom.ty).decay().is_some() && !matches!(atom.args.last(), Some(Arg::Any));
                 }
                 Read::Event(change) => add(&mut self.events, (atom.ty, change.kind())),
                 _ => {
                     add(&mut self.history, atom.ty);
-                    self.timed = true;
+                    self.moves |= matches!(atom.read, Read::AsOf(_));
                 }
             },
-            Cond::Choice(choice) => self.timed |= matches!(choice.rule, Chooser::Pick { .. }),
+            Cond::Choice(choice) => self.moves |= matches!(choice.rule, Chooser::Pick { .. }),
             _ => {}
         }
         for expr in cond.exprs() {
             expr.walk(&mut |expr| match expr.node {
-                Node::Now | Node::Draw(..) => self.timed = true,
+                Node::Now | Node::Draw(..) => self.moves = true,
                 Node::Feature(ty, ..) => add(&mut self.state, ty),
                 Node::Lookup { ty, .. } => {
                     add(&mut self.state, ty);
-                    self.timed |= program.ty(ty).decay().is_some();
+                    self.moves |= program.ty(ty).decay().is_some();
                 }
                 _ => {}
             });
@@ -79,7 +82,9 @@ pub enum Trigger {
 impl Trigger {
     /// The trigger of a body.
     pub fn of(body: &[Cond]) -> Trigger {
-        let parts = body.iter().filter_map(|cond| match cond {
+        // A refusal is raised whether or not the events to its right occur.
+        let refuses = |cond: &Cond| matches!(cond, Cond::Test(test) if matches!(test.node, Node::Require(..)));
+        let parts = body.iter().take_while(|cond| !refuses(cond)).filter_map(|cond| match cond {
             Cond::Atom(atom) => {
                 if let Read::Event(change) = atom.read {
                     Some(Trigger::Event(atom.ty, change.kind()))

@@ -99,9 +99,7 @@ pub enum Derivation {
 /// `never "message" when body;`
 #[derive(Clone, Debug)]
 pub struct Invariant {
-    /// What to say when it has a solution.
-    pub message: String,
-    /// Its outputs are the named variables.
+    /// Its outputs are the named variables, and then the message.
     pub clause: Clause,
 }
 

@@ -104,7 +104,16 @@ pub struct Threshold {
 }
 
 impl Threshold {
-    /// Whether a value meets it. `none` meets nothing.
+    /// Whether a value of any type meets it.
+    #[inline]
+    pub fn met_in_order(self, ty: Ty, value: Word, vocabulary: &crate::value::Vocabulary) -> bool {
+        if ty.is_interned() && value != crate::value::NONE {
+            return Threshold { level: 0, ..self }.met_by(vocabulary.compare(ty, value, self.level) as Word);
+        }
+        self.met_by(value)
+    }
+
+    /// Whether a value that is not a text meets it. `none` meets nothing.
     #[inline]
     pub fn met_by(self, value: Word) -> bool {
         value != crate::value::NONE

@@ -61,7 +61,7 @@ pub enum StatementKind {
     Pattern(Box<Definition<Pattern>>),
     Tell(Box<Tell>),
     Load(Box<Load>),
-    Never(String, Body),
+    Never(Box<Expr>, Body),
     /// Also a fact.
     Rule(Rule),
     /// One that could not be read, with the names that it seems to declare.

@@ -2,7 +2,7 @@
 
 use super::ast::*;
 use super::parser::{Parsed, Parser, mistake};
-use super::token::{DECLARING, Kind, OPTIONS, RESERVED, is_capital};
+use super::token::{DECLARING, Kind, OPTIONS, RESERVED, is_capital, may_name_function};
 use crate::source::Span;
 use crate::value::scalar::Op;
 
@@ -90,6 +90,9 @@ impl Parser<'_> {
                 Ok(ExprKind::Group(self.list(["(", ")"], Self::expression)?))
             }
             Kind::Word if is_capital(self.text()) => self.capital_value(),
+            Kind::Word if may_name_function(self.text()) && self.ahead(1).kind == Kind::OpenParen => {
+                self.variable_or_call()
+            }
             Kind::Word if self.text() == "_" || RESERVED.contains(&self.text()) => self.keyword_value(),
             Kind::Word => self.variable_or_call(),
             _ => self.expected("a value"),

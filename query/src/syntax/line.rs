@@ -1,5 +1,6 @@
 //! What a line that was typed into the shell is, told from its tokens alone.
 
+use super::ast::{Head, HeadKind, Rule, StatementKind, TypeKeyword};
 use super::token::{DECLARING, Kind, RESERVED, Token, tokens};
 use crate::limits::MAX_SOURCE_BYTES;
 use crate::source::Span;
@@ -11,7 +12,7 @@ pub enum Line {
     Empty,
     /// The start of something: a bracket is open, an operator lacks its operand, or a statement lacks its `;`.
     Incomplete,
-    /// A query. A lone atom is one, with or without `;`.
+    /// A query. A lone atom is one, with or without `;`, though it may also read as a [fact](fact_of).
     Query,
     /// A definition, declaration or rule.
     Statement,
@@ -53,6 +54,24 @@ pub fn classify(text: &str) -> Line {
         _ => true,
     };
     if unfinished { Line::Incomplete } else { line }
+}
+
+/// The type of the fact that a text states, if it is one atom without variables and ends with `;`.
+pub fn fact_of(text: &str) -> Option<String> {
+    let StatementKind::Rule(Rule { heads, body: None, initially: false }) = only_statement(text)? else { return None };
+    let [Head { kind: HeadKind::Bare(name, args), .. }] = &heads[..] else { return None };
+    args.iter().all(|arg| !arg.value.is_wildcard() && !arg.value.uses(&|_| true)).then(|| name.text.clone())
+}
+
+/// The type that a text declares, if it is one that can have facts.
+pub fn declared_by(text: &str) -> Option<String> {
+    let StatementKind::Type(declaration) = only_statement(text)? else { return None };
+    (declaration.keyword != TypeKeyword::Event).then_some(declaration.name.text)
+}
+
+fn only_statement(text: &str) -> Option<StatementKind> {
+    let (mut file, errors) = (text.len() <= MAX_SOURCE_BYTES).then(|| super::parse(0, text))?;
+    file.statements.pop().filter(|_| errors.is_empty() && file.statements.is_empty()).map(|statement| statement.kind)
 }
 
 fn bracket(kind: Kind) -> i32 {

@@ -12,7 +12,7 @@ mod statement;
 mod text;
 pub mod token;
 
-pub use line::{Line, classify};
+pub use line::{Line, classify, declared_by, fact_of};
 
 use crate::diagnostic::Diagnostic;
 use crate::limits::with_stack;

@@ -140,7 +140,7 @@ impl Parser<'_> {
         Ok(Tell { event, event_span, sentence, body: self.after_word("when", Self::body)?.unwrap_or_default() })
     }
 
-    fn sentence(&mut self) -> Parsed<Expr> {
+    pub(super) fn sentence(&mut self) -> Parsed<Expr> {
         let span = self.span();
         if !self.is(Kind::Text) {
             return self.expected("a text in quotes");

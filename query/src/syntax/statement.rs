@@ -19,11 +19,12 @@ impl Parser<'_> {
         Ok(match keyword {
             "include" => StatementKind::Include(self.plain_text("a file's name in quotes")?),
             "const" => StatementKind::Const(self.capital("a constant")?, self.assigned()?),
-            "unit" => StatementKind::Unit(self.small("a unit")?, self.assigned()?),
+            "unit" => StatementKind::Unit(self.small("a unit")?, self.expect("=").and_then(|()| self.period())?),
             "calendar" => self.calendar()?,
             "enum" => StatementKind::Enum(self.capital("an enum")?, self.list(["{", "}"], |p| p.capital("a variant"))?),
             "fn" => {
-                let name = self.small("a function")?;
+                let is_free = super::token::may_name_function(self.text());
+                let name = if is_free { self.word("a function")? } else { self.small("a function")? };
                 StatementKind::Fn(self.definition(name, Self::assigned)?)
             }
             "def" => StatementKind::Def(self.clause("a `def`")?),
@@ -34,7 +35,7 @@ impl Parser<'_> {
             }
             "tell" => StatementKind::Tell(Box::new(self.tell()?)),
             "load" => StatementKind::Load(Box::new(self.load()?)),
-            "never" => StatementKind::Never(self.plain_text("a message in quotes")?.text, self.when()?),
+            "never" => StatementKind::Never(Box::new(self.sentence()?), self.when()?),
             "initially" => StatementKind::Rule(self.rule(true)?),
             _ => {
                 let help = did_you_mean(keyword, DECLARING.iter().copied().chain(["start", "end", "set"]));

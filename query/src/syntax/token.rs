@@ -10,6 +10,14 @@ pub const RESERVED: &[&str] = &[
     "now", "none", "true", "false", "eschaton", "start", "end", "set", "unless", "until", "order", "limit",
 ];
 
+/// Whether a reserved word may still name a function, since no value or condition begins with it or follows it.
+pub fn may_name_function(word: &str) -> bool {
+    matches!(
+        word,
+        "step" | "order" | "limit" | "start" | "end" | "set" | "after" | "within" | "during" | "until" | "per"
+    )
+}
+
 /// The words that begin a statement other than a rule or fact.
 pub const DECLARING: &[&str] = &[
     "include",

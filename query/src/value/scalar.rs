@@ -194,7 +194,7 @@ fn on_ints(op: Op, a: i64, b: i64) -> Outcome {
         Op::Shl | Op::Shr if !(0..64).contains(&b) => {
             return Err(Fault::new(format!("a shift is by 0 to 63, and this one is by {b}")));
         }
-        Op::Shl => Some(a << b),
+        Op::Shl => Some(a << b).filter(|shifted| shifted >> b == a),
         Op::Shr => Some(a >> b),
         Op::Popcount => Some(a.count_ones().into()),
         Op::Float => return Ok(from_float(a as f64)),

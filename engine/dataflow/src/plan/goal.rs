@@ -95,6 +95,17 @@ impl Goal {
         }
     }
 
+    /// Whether it can fail on ordinary values. Nothing that drops rows is moved ahead of such a goal.
+    pub fn is_risky(&self) -> bool {
+        match self {
+            Goal::Scan(_) => false,
+            Goal::Step(_, step) => step.terms.iter().any(Term::is_risky),
+            Goal::Now(test) => test.is_risky(),
+            Goal::Reduce(reduce) => reduce.body.iter().any(Goal::is_risky),
+            Goal::Any { branches, .. } => branches.iter().flatten().any(Goal::is_risky),
+        }
+    }
+
     pub fn can_fail(&self) -> bool {
         match self {
             Goal::Scan(_) => false,

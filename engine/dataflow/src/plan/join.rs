@@ -23,7 +23,8 @@ impl Planner<'_> {
         let own: Vec<_> = self.tables.scans[scan].vars().collect();
         let of_scan = |term: &Term| !flow.covers(term) && term.vars().iter().all(|var| own.contains(var));
         let mut found = vec![];
-        for (at, goal) in goals.iter().enumerate() {
+        let reach = goals.iter().position(Goal::is_risky).map_or(goals.len(), |at| at + 1);
+        for (at, goal) in goals[..reach].iter().enumerate() {
             let expand = |term: &Term| inline(term, &goals[..at], &own);
             let sides = match goal {
                 Goal::Step(Some(var), Step { action: Action::Bind, terms }) if own.contains(var) || flow.has(*var) => {

@@ -69,7 +69,7 @@ impl Planner<'_> {
             return 0;
         }
         let better = |at: &usize| matches!(goals[*at], Goal::Scan(scan) if self.can_lead(flow, scan, &goals[..*at]) && connects(scan));
-        (1..goals.len()).find(better).unwrap_or(0)
+        (1..goals.iter().position(Goal::is_risky).unwrap_or(goals.len())).find(better).unwrap_or(0)
     }
 
     /// Whether a scan can go before some goals. It can bind what `x = ...` would, which then tests.

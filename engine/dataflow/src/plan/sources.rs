@@ -1,6 +1,6 @@
 //! Where a scan's rows come from: a view of the group, or feeds that carry only the fields which are used.
 
-use whilom_query::program::{Change, Kind};
+use whilom_query::program::Change;
 use whilom_query::value::scalar::Op;
 use whilom_query::value::{ESCHATON, TypeId};
 
@@ -78,9 +78,11 @@ impl Planner<'_> {
 
     fn ever(&mut self, scan: &Scan, mut fields: Vec<(Field, Var)>) -> Flow {
         let def = self.program.ty(scan.ty);
-        if !matches!(def.kind, Kind::Existent) {
-            let columns = self.columns(def.identity(), &fields);
-            fields = columns.into_iter().enumerate().map(|(at, var)| (Field::Column(at), var)).collect();
+        // A row counts even where its identity is matched by `_`.
+        for column in (0..def.identity()).map(Field::Column) {
+            if fields.iter().all(|&(field, _)| field != column) {
+                fields.push((column, self.tables.fresh()));
+            }
         }
         let vars = vars_of(&fields);
         let held = if fields.iter().all(|&(field, _)| field < Field::Column(def.identity())) {

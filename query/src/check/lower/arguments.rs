@@ -116,6 +116,7 @@ impl Lower<'_> {
                 let (value, lifted) = this.capture(|this| this.expr(arg, Some(ty.base)));
                 let value = value?;
                 let base = unify(value.ty.base, ty.base).ok_or_else(|| this.mismatch(&value, ty.base, &place()))?;
+                arg.as_variable().into_iter().for_each(|name| this.scope.note_clue(name, ty.base));
                 let widens = base == Base::Float && ty.base != base;
                 if matching.is_ready(&value, &lifted, turn) && !widens {
                     this.out.extend(lifted);

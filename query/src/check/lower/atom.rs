@@ -3,14 +3,15 @@
 use super::arguments::Matching;
 use super::expression::now;
 use super::scope::Ended;
-use super::{Checked, Lower, Mode, refuse};
+use super::{Checked, Lower, Mode, constant, refuse};
 use crate::check::names::Item;
 use crate::diagnostic::Diagnostic;
-use crate::program::{Arg, Atom, Change, Cond, Expr, Feature, Kind, Node, Read, TypeDef};
+use crate::program::{Arg, Atom, Change, Cond, Demand, Expr, Feature, Kind, Node, Read, TypeDef};
 use crate::source::Span;
 use crate::suggest::nearest_or_all;
 use crate::syntax::ast::{self, CondKind, Name, When};
-use crate::value::{Base, Ty, TypeId};
+use crate::value::scalar::Op;
+use crate::value::{Base, NONE, Ty, TypeId};
 
 /// What an atom's name and suffixes stand for.
 struct Subject<'p> {
@@ -29,6 +30,9 @@ impl<'p> Lower<'p> {
         }
         let subject = self.subject(atom)?;
         let is_current = subject.change.is_some() && subject.ty.transient && self.mode == Mode::Query;
+        if let (true, When::At(tick)) = (is_current, &atom.when) {
+            self.refuse_the_past(subject.ty, tick)?;
+        }
         self.attempt(|this| this.may_read(&subject, &atom.when, span));
         self.match_rows(subject, atom, Matching::default(), is_current, span)
     }
@@ -106,6 +110,21 @@ impl<'p> Lower<'p> {
             ),
             _ => Ok(()),
         }
+    }
+
+    /// Makes it an error to ask for a transient type's events in a tick that has passed.
+    fn refuse_the_past(&mut self, ty: &TypeDef, tick: &ast::Expr) -> Checked<()> {
+        if tick.is_wildcard() || tick.uses(&|name| self.scope.find(name).is_none()) {
+            return Ok(());
+        }
+        let span = tick.span;
+        let sides = vec![self.typed(tick, Base::Int, "`at`")?, now(span)];
+        let has_passed = self.apply(Op::Lt, sides, Base::Bool, span);
+        let parts = [has_passed, constant(NONE, Base::Bool, span), constant(1, Base::Bool, span)];
+        let is_known = Expr { node: Node::If(Box::new(parts)), ty: Ty::BOOL.or_none(), span };
+        let message = format!("`{}` is transient, so `at` can name only the current tick", ty.name);
+        self.emit(Cond::Test(self.require(Demand::Some, is_known, message)));
+        Ok(())
     }
 
     /// With `is_current`, `at` names this tick instead of reading history.

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 
 use super::arguments::place;
 use super::rename::rename;
-use super::scope::{Ended, Entry, Inner};
+use super::scope::{Ended, Entry, Given, Inner};
 use super::{Checked, Lower, REPORTED, refuse};
 use crate::program::{Cond, Expr, VarId};
 use crate::source::Span;
@@ -17,7 +17,7 @@ type Export<'a> = (&'a str, &'a str);
 
 /// What a call does with one parameter of a `def`.
 enum Passed<'a> {
-    Value(Expr),
+    Value(Given),
     /// The `def` binds this new variable.
     Binds(&'a str),
     /// The `def` binds it, and it must equal this, which uses what the same call binds.
@@ -145,7 +145,7 @@ impl Lower<'_> {
                     fresh.push(name);
                     Passed::Binds(name)
                 }
-                None => Passed::Value(this.expr(value, None).map(|value| this.pass(value))?),
+                None => Passed::Value(this.pass(value)?),
             };
             Ok((at, passed))
         })?;

@@ -2,6 +2,7 @@
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::scope::Given;
 use super::{Checked, Lower, Mode, REPORTED, Refusal, count_now, counted, refusal, refuse};
 use crate::program::{Draw, DrawKind, Expr, Node};
 use crate::source::Span;
@@ -180,16 +181,20 @@ impl<'p> Lower<'p> {
         if args.len() != function.parameters.len() {
             return Err(wrong_count(&function.name.text, function.parameters.len(), args.len(), span));
         }
-        let values = self.each(args, |this, arg| this.expr(arg, None).map(|value| this.pass(value)))?;
+        let values = self.each(args, Self::pass)?;
         let given = function.parameters.iter().zip(values).collect();
         let (value, _) = self.expand(given, &[], |this| this.expr(&function.body, hint));
         Ok(Expr { span, ..value? })
     }
 
     /// What a parameter stands for. In a view, a test of `now` has to stay in one piece.
-    pub(super) fn pass(&mut self, value: Expr) -> Expr {
+    pub(super) fn pass(&mut self, arg: &ast::Expr) -> Checked<Given> {
+        if let Some(variant) = self.shared_variant(arg) {
+            return Ok(Given::Variant(variant.into()));
+        }
+        let value = self.expr(arg, None)?;
         let substitutes = self.mode == Mode::Constant || self.mode == Mode::View && count_now(&value) > 0;
-        if substitutes { value } else { self.share(value) }
+        Ok(Given::Value(if substitutes { value } else { self.share(value) }))
     }
 }
 

@@ -3,6 +3,7 @@
 use super::calls::balanced;
 use super::expression::hint_from;
 use super::lazy::join;
+use super::scope::Ended;
 use super::{Checked, Lower, Mode, constant, count_now, refuse};
 use crate::check::names::Item;
 use crate::program::{Atom, Body, Change, Cond, Expr, Read};
@@ -75,6 +76,7 @@ impl Lower<'_> {
             Some(&ty) if self.mode == Mode::Rule => {
                 Ok(Cond::Atom(Atom { ty, read: Read::Event(Change::Occur), args: vec![], span }))
             }
+            _ if self.is_uncalled => Err(super::REPORTED),
             _ => {
                 let help = "raise an event in a rule, as in `Monthly() when every 1 month;`, and read that";
                 refuse(span, format!("{} cannot use `every`", self.mode.noun()), help)
@@ -85,17 +87,19 @@ impl Lower<'_> {
     fn bind(&mut self, name: &Name, value: &ast::Expr, span: Span) -> Checked<()> {
         let Name { text, span: at } = name;
         if self.scope.find(text).is_some() {
-            let bound = self.variable(text, *at)?;
             if !self.scope.parameters.iter().any(|parameter| parameter.text == *text) {
+                self.variable(text, None, *at)?;
                 return refuse(*at, format!("`{text}` is already bound"), "compare with `==`, or choose a new name");
             }
-            let value = self.expr(value, Some(bound.ty.base))?;
-            self.emit(Cond::Test(self.compare(Op::Eq, vec![bound, value], span)?));
+            let parameter = ast::Expr { kind: ast::ExprKind::Variable(text.clone()), span: *at };
+            let sides = self.siblings(&[parameter, value.clone()], None)?;
+            self.emit(Cond::Test(self.compare(Op::Eq, sides, span)?));
             return Ok(());
         }
         self.may_bind(text, *at)?;
         let before = self.out.len();
-        let value = self.expr(value, None)?;
+        let value = self.expr(value, self.scope.clue(text))?;
+        let ended = self.scope.ended.iter().rfind(|ended| value.as_var() == Some(ended.var)).copied();
         let var = match self.out[before..].last() {
             Some(Cond::Aggregate(last))
                 if value.as_var() == Some(last.out) && value.ty == self.vars[last.out.index()].ty =>
@@ -108,6 +112,7 @@ impl Lower<'_> {
                 var
             }
         };
+        self.scope.ended.extend(ended.map(|ended| Ended { var, ..ended }));
         self.vars[var.index()].name = text.clone();
         self.enter(var, *at);
         Ok(())
@@ -116,7 +121,8 @@ impl Lower<'_> {
     fn membership(&mut self, left: &ast::Expr, domain: &Domain, span: Span) -> Checked<()> {
         let name = if left.is_wildcard() { Some("") } else { self.scope.unbound(left) };
         let Some(name) = name else {
-            let value = self.expr(left, None)?;
+            let hint = if self.is_ambiguous(left) { self.hint_of(domain)? } else { None };
+            let value = self.expr(left, hint)?;
             return self.membership_test(value, domain, span);
         };
         self.may_bind(name, left.span)?;
@@ -129,7 +135,7 @@ impl Lower<'_> {
                 Cond::Range { var, bounds, inclusive: *inclusive }
             }
             _ => {
-                let items = self.items(domain, None)?;
+                let items = self.items(domain, self.scope.clue(name))?;
                 let (items, base) = self.alike(items, "the items of a list")?;
                 self.vars[var.index()].ty = Ty { base, optional: items.iter().any(|item| item.ty.optional) };
                 Cond::List(var, items)
@@ -144,6 +150,12 @@ impl Lower<'_> {
 
     fn step(&mut self, step: Option<&ast::Expr>, span: Span) -> Checked<Expr> {
         step.map_or(Ok(constant(1, Base::Int, span)), |step| self.typed(step, Base::Int, "`step`"))
+    }
+
+    /// The enum whose variants a domain holds.
+    fn hint_of(&mut self, domain: &Domain) -> Checked<Option<Base>> {
+        let (items, _) = self.capture(|this| this.items(domain, None));
+        Ok(items?.iter().find_map(hint_from))
     }
 
     /// The values of a list or enum.
@@ -176,7 +188,8 @@ impl Lower<'_> {
         let (mut operands, base) = self.alike(operands, "the sides of `in`")?;
         let test = match domain {
             Domain::Range { inclusive, step: Some(step), .. } => {
-                operands = self.all_of(operands, Base::Int, "a range with a `step`")?;
+                let as_int = |operand| self.coerce_key(operand, Base::Int, || "a range with a `step`".into());
+                operands = operands.into_iter().map(as_int).collect::<Checked<_>>()?;
                 operands.push(self.step(Some(step), span)?);
                 self.apply(Op::Within { inclusive: *inclusive }, operands, Base::Bool, span)
             }

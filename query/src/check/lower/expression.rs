@@ -45,7 +45,7 @@ impl Lower<'_> {
             ExprKind::None => Ok(constant(NONE, Base::Nothing, span)),
             ExprKind::Eschaton => Ok(constant(ESCHATON, Base::Int, span)),
             ExprKind::Now => self.needs_world("`now`", span).map(|()| now(span)),
-            ExprKind::Variable(name) => self.variable(name, span),
+            ExprKind::Variable(name) => self.variable(name, hint, span),
             ExprKind::Capital(name) => self.named_value(name, hint, span),
             ExprKind::Group(items) if items.len() == 1 => self.expr(&items[0], hint),
             ExprKind::Prefix(op, operand) => self.prefix(*op, operand, span),
@@ -80,7 +80,7 @@ impl Lower<'_> {
         Ok(())
     }
 
-    fn named_value(&mut self, name: &str, hint: Option<Base>, span: Span) -> Checked<Expr> {
+    pub(super) fn named_value(&mut self, name: &str, hint: Option<Base>, span: Span) -> Checked<Expr> {
         let names = &self.program.names;
         let variants = names.variants.get(name).map_or(&[][..], Vec::as_slice);
         let variant = |&(of, word): &(EnumId, Word)| Ok(constant(word, Base::Enum(of), span));
@@ -94,6 +94,7 @@ impl Lower<'_> {
         let help = match (variants, names.items.get(name), hint) {
             _ if names.broken.contains(name) => return Err(REPORTED),
             ([only], ..) => return variant(only),
+            ([_, ..], ..) if self.is_uncalled => return Err(REPORTED),
             ([first, ..], ..) => {
                 let owners = listed(variants.iter().map(|(of, _)| &*enums[of.0 as usize].name));
                 let help = format!("write `{}.{name}`", enums[first.0.0 as usize].name);
@@ -110,10 +111,23 @@ impl Lower<'_> {
         refuse(span, format!("there is no constant or variant `{name}`"), help)
     }
 
-    /// Whether an expression is a variant that needs a hint.
+    /// The variant of several enums that an expression names, itself or through a parameter.
+    pub(super) fn shared_variant<'e>(&'e self, expr: &'e ast::Expr) -> Option<&'e str> {
+        let names = &self.program.names;
+        match &expr.kind {
+            ExprKind::Capital(name) => names.variants.get(name).filter(|owners| owners.len() > 1).map(|_| &**name),
+            ExprKind::Variable(name) => self.scope.find(name)?.variant.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// Whether an expression has a type only if it is given a hint.
     pub(super) fn is_ambiguous(&self, expr: &ast::Expr) -> bool {
-        let ExprKind::Capital(name) = &expr.kind else { return false };
-        self.program.names.variants.get(name).is_some_and(|owners| owners.len() > 1)
+        match &expr.kind {
+            ExprKind::Group(items) => items.iter().all(|item| self.is_ambiguous(item)),
+            ExprKind::If(parts) => parts[1..].iter().all(|part| self.is_ambiguous(part)),
+            _ => self.shared_variant(expr).is_some(),
+        }
     }
 
     /// Lowers expressions that will share a type, each giving the others a hint.
@@ -152,8 +166,21 @@ impl Lower<'_> {
         Ok(self.apply(op, operands, base, span))
     }
 
-    pub(super) fn compare(&self, op: Op, operands: Vec<Expr>, span: Span) -> Checked<Expr> {
+    pub(super) fn compare(&self, op: Op, mut operands: Vec<Expr>, span: Span) -> Checked<Expr> {
+        if operands.iter().any(|operand| operand.ty.base == Base::Float) {
+            operands = operands.into_iter().map(|operand| self.below_eschaton(operand)).collect();
+        }
         Ok(self.apply(op, self.alike(operands, "values that are compared")?.0, Base::Bool, span))
+    }
+
+    /// `eschaton` has no float, so it is compared with one as the greatest int.
+    fn below_eschaton(&self, value: Expr) -> Expr {
+        let is_read = matches!(value.node, Node::Var(_) | Node::Const(_) | Node::Feature(..) | Node::Lookup { .. });
+        if value.ty.base != Base::Int || !is_read {
+            return value;
+        }
+        let span = value.span;
+        self.apply(Op::Min, vec![value, constant(ESCHATON - 1, Base::Int, span)], Base::Int, span)
     }
 
     /// Lowers an expression in a place where only a constant will do.

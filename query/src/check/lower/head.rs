@@ -148,11 +148,11 @@ impl<'p> Lower<'p> {
             return refuse(*span, format!("`new` makes an int, but the id of `{}` is a text", ty.name), "give the id");
         }
         if self.scope.find(text).is_some() {
-            self.variable(text, *span)?;
+            self.variable(text, None, *span)?;
             return refuse(*span, format!("`{text}` is already bound"), "`new` needs a new name");
         }
         let var = self.new_var(text, ty.columns[0].ty);
-        self.scope.entries.push(Entry { name: text.clone(), value: Some(self.read_var(var, *span)), named: false });
+        self.scope.entries.push(Entry::new(text, Some(self.read_var(var, *span)), false));
         fresh.push(Fresh { var, ty: id, after: None });
         Ok(var)
     }
@@ -221,7 +221,7 @@ impl<'p> Lower<'p> {
                         return Err(unsettable(&format!("`start {}(...)` replaces the row that holds a key", ty.name)));
                     }
                 }
-                let owner = self.expr(owner, None)?;
+                let owner = self.owner(owner)?;
                 let id = self.existent(&owner, field)?;
                 if matches!(&*field.text, "id" | "start" | "end") {
                     return Err(unsettable("an id never changes, and a lifetime is made by `start` and `end`"));

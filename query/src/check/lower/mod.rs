@@ -98,6 +98,8 @@ pub(super) struct Lower<'p> {
     draws: u64,
     /// Whether durations are floats, as they are after `per`.
     unrounded: bool,
+    /// Whether it is a `def` or `fn` by itself, where what depends on a caller is no error.
+    is_uncalled: bool,
     depth: usize,
     body_depth: usize,
     size: usize,
@@ -126,6 +128,7 @@ impl<'p> Lower<'p> {
             fingerprint: phrase.fingerprint,
             draws: 0,
             unrounded: false,
+            is_uncalled: false,
             depth: 0,
             body_depth: 0,
             size: 0,

@@ -1,7 +1,7 @@
 //! Expressions that read state: features and lookups.
 
 use super::expression::now;
-use super::{Checked, Lower, Mode, REPORTED, constant, counted, refusal, refuse};
+use super::{Checked, Lower, Mode, REPORTED, constant, counted, refusal, refuse, unify};
 use crate::check::names::Item;
 use crate::program::{Expr, Feature, Kind, Node, TypeDef};
 use crate::source::Span;
@@ -56,8 +56,18 @@ impl Lower<'_> {
             }
             _ => {}
         }
-        let owner = self.expr(owner, None)?;
+        let owner = self.owner(owner)?;
         self.feature(owner, field, span)
+    }
+
+    /// What stands before a `.`. A parameter that was given an id is the reference with which an atom has matched it.
+    pub(super) fn owner(&mut self, written: &ast::Expr) -> Checked<Expr> {
+        let owner = self.expr(written, None)?;
+        let is_parameter = |name: &&str| self.scope.find(name).is_some_and(|entry| !entry.named);
+        Ok(match written.as_variable().filter(is_parameter).and_then(|name| self.scope.clue(name)) {
+            Some(base) if unify(owner.ty.base, base) == Some(base) => self.convert(owner, base),
+            _ => owner,
+        })
     }
 
     /// The existent to which a value refers.

@@ -1,12 +1,14 @@
 //! What each name means at one place in a body.
 
+use hashbrown::HashMap;
+
 use super::{Checked, Lower, REPORTED, refuse};
 use crate::limits::{MAX_BODY_DEPTH, MAX_VARIABLES};
 use crate::program::{Body, Expr, VarId};
 use crate::source::Span;
 use crate::suggest::did_you_mean;
 use crate::syntax::ast::{self, Name};
-use crate::value::Ty;
+use crate::value::{Base, Ty};
 
 /// A name that is in scope.
 #[derive(Clone)]
@@ -16,9 +18,23 @@ pub(super) struct Entry {
     pub value: Option<Expr>,
     /// Whether a body binds it. Otherwise it is a parameter that was given a value, or a `new` id.
     pub named: bool,
+    /// For a parameter, the shared variant that it was given in place of a value.
+    pub variant: Option<String>,
+}
+
+/// What a parameter of a `def` or `fn` is given.
+#[derive(Clone)]
+pub(super) enum Given {
+    Value(Expr),
+    /// A variant of several enums, which takes its type from each place where the parameter stands.
+    Variant(String),
 }
 
 impl Entry {
+    pub fn new(name: &str, value: Option<Expr>, named: bool) -> Entry {
+        Entry { name: name.into(), value, named, variant: None }
+    }
+
     pub fn var(&self) -> Option<VarId> {
         self.value.as_ref().filter(|_| self.named)?.as_var()
     }
@@ -43,6 +59,8 @@ pub(in crate::check) struct Scope<'p> {
     /// The locals of the bodies to the left, which this body may not bind.
     locals: Vec<String>,
     pub(super) ended: Vec<Ended>,
+    /// The type that each name last had or was matched with, in any branch. It decides only what would be an error.
+    clues: HashMap<String, Base>,
 }
 
 /// A body inside another, and what it bound.
@@ -74,8 +92,18 @@ impl Scope<'_> {
 
     pub(super) fn spoil(&mut self, name: &str) {
         if self.find(name).is_none() && self.entries.len() < 2 * MAX_VARIABLES {
-            self.entries.push(Entry { name: name.into(), value: None, named: true });
+            self.entries.push(Entry::new(name, None, true));
         }
+    }
+
+    pub fn note_clue(&mut self, name: &str, base: Base) {
+        if matches!(base, Base::Enum(_) | Base::Ref { .. }) {
+            self.clues.insert(name.into(), base);
+        }
+    }
+
+    pub(super) fn clue(&self, name: &str) -> Option<Base> {
+        self.clues.get(name).copied()
     }
 
     /// Ends the life of an inner body's variables.
@@ -92,8 +120,13 @@ impl Scope<'_> {
 }
 
 impl<'p> Lower<'p> {
-    pub fn variable(&mut self, name: &str, span: Span) -> Checked<Expr> {
+    pub fn variable(&mut self, name: &str, hint: Option<Base>, span: Span) -> Checked<Expr> {
         if let Some(entry) = self.scope.find(name) {
+            if let Some(variant) = entry.variant.clone() {
+                let value = self.named_value(&variant, hint.or(self.scope.clue(name)), span)?;
+                self.scope.note_clue(name, value.ty.base);
+                return Ok(value);
+            }
             let value = entry.value.clone().ok_or(REPORTED)?;
             return self.copy(value, span);
         }
@@ -114,6 +147,13 @@ impl<'p> Lower<'p> {
         refuse(span, format!("the variable `{name}` is not bound here"), help)
     }
 
+    /// Lowers a definition that nothing has called, so that nothing is known of its parameters or its place.
+    pub fn with_unknown(&mut self, parameters: &[Name], lower: impl FnOnce(&mut Self) -> Checked<()>) -> Checked<()> {
+        parameters.iter().for_each(|parameter| self.scope.spoil(&parameter.text));
+        self.is_uncalled = true;
+        lower(self)
+    }
+
     /// Whether the body may bind this name.
     pub(super) fn may_bind(&self, name: &str, span: Span) -> Checked<()> {
         if self.scope.locals.iter().any(|local| local == name) {
@@ -130,8 +170,9 @@ impl<'p> Lower<'p> {
 
     /// Brings a variable into scope under its name.
     pub(super) fn enter(&mut self, var: VarId, span: Span) {
-        let (name, value) = (self.vars[var.index()].name.clone(), Some(self.read_var(var, span)));
-        self.scope.entries.push(Entry { name, value, named: true });
+        let (name, value) = (&self.vars[var.index()].name, self.read_var(var, span));
+        self.scope.note_clue(name, value.ty.base);
+        self.scope.entries.push(Entry::new(name, Some(value), true));
     }
 
     pub fn declare(&mut self, name: &str, ty: Ty, span: Span) -> Checked<VarId> {
@@ -171,7 +212,7 @@ impl<'p> Lower<'p> {
     /// Expands a `def` or `fn`, which sees only the values that it is given. It also gives what was bound inside.
     pub(super) fn expand<T>(
         &mut self,
-        given: Vec<(&Name, Expr)>,
+        given: Vec<(&Name, Given)>,
         parameters: &'p [Name],
         build: impl FnOnce(&mut Self) -> T,
     ) -> (T, Vec<Entry>) {
@@ -179,7 +220,10 @@ impl<'p> Lower<'p> {
         let frame = std::mem::replace(&mut self.scope.frame, start);
         let parameters = std::mem::replace(&mut self.scope.parameters, parameters);
         let locals = std::mem::take(&mut self.scope.locals);
-        let entry = |(name, value): (&Name, Expr)| Entry { name: name.text.clone(), value: Some(value), named: false };
+        let entry = |(name, given): (&Name, Given)| match given {
+            Given::Value(value) => Entry::new(&name.text, Some(value), false),
+            Given::Variant(variant) => Entry { variant: Some(variant), ..Entry::new(&name.text, None, false) },
+        };
         self.scope.entries.extend(given.into_iter().map(entry));
         let value = build(self);
         (self.scope.frame, self.scope.parameters, self.scope.locals) = (frame, parameters, locals);

@@ -155,30 +155,35 @@ impl Lower<'_> {
                     _ => left.checked_div(&right),
                 }
             }
-            _ => {
-                let value = self.constant_expr(expr, None)?;
-                let (values, base) = self.numbers(vec![value], "a length of time")?;
-                match self.evaluated(&values[0])? {
-                    NONE | ESCHATON => None,
-                    word if base == Base::Int => Some(i128::from(word::to_int(word)).into()),
-                    word => decimal(&word::to_float(word).to_string()),
-                }
-            }
+            _ => return self.exact_number(expr),
+        };
+        modest(exact, expr.span)
+    }
+
+    fn exact_number(&mut self, expr: &ast::Expr) -> Checked<Exact> {
+        let value = self.constant_expr(expr, None)?;
+        let (values, base) = self.numbers(vec![value], "a length of time")?;
+        let exact = match self.evaluated(&values[0])? {
+            NONE | ESCHATON => None,
+            word if base == Base::Int => Some(i128::from(word::to_int(word)).into()),
+            word => decimal(&word::to_float(word).to_string()),
         };
         modest(exact, expr.span)
     }
 
     /// A constant and positive length of time, in ticks.
     pub fn length(&mut self, expr: &ast::Expr) -> Checked<Exact> {
-        Some(self.exact(expr)?).filter(|exact| *exact.numer() > 0).ok_or_else(|| not_positive(expr.span))
+        positive(self.exact(expr)?, expr.span)
     }
 
     pub fn period(&mut self, expr: &ast::Expr) -> Checked<Ratio> {
-        let exact = self.length(expr)?;
-        match (i64::try_from(*exact.numer()), i64::try_from(*exact.denom())) {
-            (Ok(ticks), Ok(over)) => Ok(Ratio { ticks, over }),
-            _ => Err(out_of_range(expr.span)),
-        }
+        ratio(self.length(expr)?, expr.span)
+    }
+
+    /// A period that does not follow `per`, so that its durations are rounded like any other.
+    pub fn rounded_period(&mut self, expr: &ast::Expr) -> Checked<Ratio> {
+        let exact = if expr.as_variable().is_some() { self.exact(expr)? } else { self.exact_number(expr)? };
+        ratio(positive(exact, expr.span)?, expr.span)
     }
 
     /// A length that is written as so many of one unit: `month`, `3 months` or `N * 1 month`.
@@ -226,6 +231,17 @@ fn whole_months(count: Exact, unit: &str) -> Option<i64> {
 
 fn float_of(exact: Exact, span: Span) -> Expr {
     constant(word::from_float(*exact.numer() as f64 / *exact.denom() as f64), Base::Float, span)
+}
+
+fn ratio(exact: Exact, span: Span) -> Checked<Ratio> {
+    match (i64::try_from(*exact.numer()), i64::try_from(*exact.denom())) {
+        (Ok(ticks), Ok(over)) => Ok(Ratio { ticks, over }),
+        _ => Err(out_of_range(span)),
+    }
+}
+
+fn positive(exact: Exact, span: Span) -> Checked<Exact> {
+    if *exact.numer() > 0 { Ok(exact) } else { Err(not_positive(span)) }
 }
 
 fn not_positive(span: Span) -> Refusal {
