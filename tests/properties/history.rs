@@ -52,6 +52,11 @@ fn lifetimes_cover_exactly_the_ticks_at_which_a_row_held() {
                 .flat_map(|tick| rows_at(&mut world, atom, tick).into_iter().map(move |row| format!("{tick},{row}")))
                 .collect();
             assert_eq!(covered, held, "seed {seed}: {atom}");
+            assert_eq!(rows(&mut world, &format!("t in 0..=now, {atom} at t")), held, "seed {seed}: {atom} at t");
+            let counted =
+                |tick| format!("{tick},{}", held.iter().filter(|it| it.starts_with(&format!("{tick},"))).count());
+            let population = rows(&mut world, &format!("t in -1..=now + 1, n = count {{ {atom} at t }}"));
+            assert_eq!(population, (-1..=41).map(counted).collect::<Vec<_>>(), "seed {seed}: the count of {atom}");
         }
     }
 }
@@ -66,6 +71,14 @@ fn a_rule_reads_the_past_rightly_however_long_the_run() {
         set c.value = now * 100 + c.id, Beat(c.id, now) when Cell(c);
         never "wrong version" when now > 5, Cell(c), not Cell(c, (now - 4) * 100 + c.id) at now - 4;
         never "wrong event" when now > 5, count { Beat(_, now - 3) at now - 3 } != 60;
+        relation Lit(id: int);
+        start Lit(now % 7) for 3, start Lit(-now) for 50 when now > 0;
+        view Glow(id) when Lit(id);
+        event Tally(lit: int);
+        Tally(count { Lit(_) }) when now > 0;
+        never "wrong count" when now > 5, Tally(n) at now - 2, count { Lit(_) at now - 3 } != n;
+        never "wrong count of a view" when now > 5, count { Glow(_) at now } != count { Lit(_) };
+        never "wrong lifetimes" when now > 60, count { Lit(id) during (s, _), id < 0, s == -id } != now;
         never "wrong early version" when now % 170 == 169, count { Cell(c, v) at 7, v == 700 + c.id } != 60;
     "#;
     start(program, Options::default()).step(400).unwrap();

@@ -48,6 +48,14 @@ impl<'a> Runner<'a> {
         let scene = self.scene;
         let ticks = self.ticks_asked(scan, frame);
         self.check_readable(scan.source, ticks, step.span)?;
+        if let Some((ty, ticks)) = scan.source.ty().zip(scan.as_of.and(ticks))
+            && scan.keys.is_empty()
+            && scan.gives != Gives::Each
+        {
+            let mut counts = self.pool.empty_words();
+            scene.history.count(scene, ty, &ticks[..frame.len], &mut counts)?;
+            return Ok(self.apply_counts(scan.gives, counts, step, frame));
+        }
         let past = scene.history.for_scan(scene, scan.source, ticks)?;
         let table = match scan.source {
             Source::State(ty) => scene.state.table(ty),
@@ -58,13 +66,8 @@ impl<'a> Runner<'a> {
         };
         let columns: SmallVec<[usize; 8]> = scan.keys.iter().map(|&(column, _)| column).collect();
         if table.is_empty() || columns.is_empty() && scan.gives != Gives::Each {
-            let count = |row: usize| match (&past, scan.as_of.map(|var| frame.column(var)[row])) {
-                (Some(past), Some(tick)) if (0..=scene.finished()).contains(&tick) => past.count_at(tick),
-                (_, Some(_)) => 0,
-                _ => table.len(),
-            };
             let mut counts = self.pool.empty_words();
-            counts.extend((0..frame.len).map(|row| count(row) as Word));
+            counts.resize(frame.len, table.len() as Word);
             return Ok(self.apply_counts(scan.gives, counts, step, frame));
         }
         if table.key_width().is_some_and(|width| columns.iter().copied().eq(0..width)) && scan.as_of.is_none() {

@@ -4,6 +4,8 @@
 mod blocks;
 mod chronicle;
 mod past;
+mod population;
+mod recall;
 mod tape;
 
 use std::ops::RangeInclusive;
@@ -13,10 +15,12 @@ pub(crate) use blocks::{from_block, parts, to_block};
 pub(crate) use chronicle::{Chronicle, Log};
 use parking_lot::Mutex;
 pub(crate) use past::Past;
-pub(crate) use tape::{Tape, state_at};
+pub(crate) use recall::state_at;
+pub(crate) use tape::Tape;
 use whilom_query::plan::Source;
-use whilom_query::value::{ESCHATON, Tick, TypeId};
+use whilom_query::value::{ESCHATON, Tick, TypeId, Word};
 
+use self::population::Population;
 use crate::error::Error;
 use crate::exec::{Scene, Sight};
 use crate::state::Delta;
@@ -28,6 +32,7 @@ const BUDGET: usize = 32 << 20;
 #[derive(Debug, Default)]
 pub(crate) struct History {
     cached: Mutex<Vec<Cached>>,
+    populations: Mutex<Vec<(TypeId, Population)>>,
     /// Whether the tick that a query sees may not be in the chronicle yet, and is to be taken from the scene.
     pub is_live: bool,
 }
@@ -87,8 +92,30 @@ impl History {
         Ok(Some(past))
     }
 
+    /// Appends how many rows a type had as of each of these ticks. One that has not finished has none.
+    pub fn count(&self, scene: &Scene, ty: TypeId, ticks: &[Tick], counts: &mut Vec<Word>) -> Result<(), Error> {
+        let (finished, mut populations) = (scene.finished(), self.populations.lock());
+        if finished >= 0 && populations.iter().all(|&(of, _)| of != ty) {
+            let from_scene = self.is_in_scene(scene, finished);
+            let mut population =
+                Population::read(scene.program, scene.chronicle, ty, finished - Tick::from(from_scene))?;
+            if from_scene {
+                population.add(finished, scene.changes.delta(ty));
+            }
+            populations.push((ty, population));
+        }
+        let population = populations.iter().find(|&&(of, _)| of == ty).map(|(_, it)| it);
+        counts.extend(ticks.iter().map(|&tick| population.filter(|_| tick <= finished).map_or(0, |it| it.at(tick))));
+        Ok(())
+    }
+
+    /// Whether a tick's changes are to be taken from the scene.
+    fn is_in_scene(&self, scene: &Scene, tick: Tick) -> bool {
+        self.is_live && matches!(scene.sight, Sight::Query) && tick == scene.now
+    }
+
     fn read(&self, scene: &Scene, source: Source, low: Tick, high: Tick) -> Result<Past, Error> {
-        let from_scene = self.is_live && matches!(scene.sight, Sight::Query) && high == scene.now;
+        let from_scene = self.is_in_scene(scene, high);
         let mut past = Past::read(scene.program, scene.chronicle, source, low, high - Tick::from(from_scene))?;
         if let Some(ty) = source.ty().filter(|_| from_scene) {
             past.add(scene.now, scene.changes.delta(ty));
@@ -98,6 +125,7 @@ impl History {
 
     /// Adds a tick that has finished to a type's tables.
     pub fn add(&mut self, ty: TypeId, tick: Tick, delta: &Delta) {
+        self.populations.get_mut().iter_mut().filter(|(of, _)| *of == ty).for_each(|(_, it)| it.add(tick, delta));
         self.cached.get_mut().retain_mut(|it| {
             if it.source.ty() != Some(ty) || *it.ticks.end() != ESCHATON {
                 return true;
@@ -129,6 +157,7 @@ impl History {
 
     pub fn clear(&mut self) {
         self.cached.get_mut().clear();
+        self.populations.get_mut().clear();
     }
 }
 

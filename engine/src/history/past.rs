@@ -1,25 +1,29 @@
 //! One table of history: a log of changes, or stretches of ticks in which rows held.
 
+use std::ops::Range;
+
 use whilom_query::plan::{Layout, Source};
-use whilom_query::program::{Change, Program};
+use whilom_query::program::{Change, Kind, Program};
 use whilom_query::value::{ESCHATON, Tick, TypeId, Word};
 
-use super::Chronicle;
-use super::tape::{ALTERING, each_delta, state_at};
+use super::tape::each_delta;
+use super::{Chronicle, state_at};
 use crate::error::Error;
 use crate::exec::Scene;
 use crate::state::Delta;
 use crate::table::{ABSENT, RowSet, Rows, Slot, Table};
 
-/// Its rows are in the order of their ticks, or of the ticks at which their stretches begin.
+/// The changes that alter state.
+const ALTERING: [Change; 3] = [Change::Start, Change::Update(0), Change::End];
+
+/// A log is in the order of its ticks, and versions are in the order in which they begin. Lifetimes are in that order
+/// only for each identity.
 #[derive(Debug)]
 pub(crate) struct Past {
     source: Source,
     layout: Layout,
     table: Table,
-    /// The tick at which each stretch that is over ended, ascending.
-    ends: Vec<Tick>,
-    /// Every identity that has had a stretch, with the slot of its last.
+    /// Every identity whose last stretch may still end or be followed by another, with that stretch's slot.
     latest: RowSet,
 }
 
@@ -31,13 +35,7 @@ impl Past {
             Source::Versions(_) => layout.stored + 2,
             _ => layout.width + 1,
         };
-        Past {
-            source,
-            layout,
-            table: Table::plain(width),
-            ends: vec![],
-            latest: RowSet::new(layout.identity, layout.identity + 1),
-        }
+        Past { source, layout, table: Table::plain(width), latest: RowSet::new(layout.identity, layout.identity + 1) }
     }
 
     /// Reads what is needed to answer for the ticks from `low` through `high`.
@@ -55,11 +53,7 @@ impl Past {
                 log.rows.push_column(log.ticks);
                 past.table = log.rows.into();
             }
-            Source::Lifetimes(ty) => {
-                each_delta(program, chronicle, (ty, &[Change::Start, Change::End]), (-1, high), |tick, it| {
-                    past.add(tick, it)
-                })?;
-            }
+            Source::Lifetimes(ty) => past.read_lifetimes(program, chronicle, ty, high)?,
             Source::Versions(ty) => {
                 if low > 0 {
                     let before = state_at(program, chronicle, ty, low - 1)?;
@@ -70,6 +64,53 @@ impl Past {
             _ => unreachable!("{source:?} is not history"),
         }
         Ok(past)
+    }
+
+    /// An end carries the tick of its start, so the lifetimes are the ends and the rows that are left.
+    fn read_lifetimes(
+        &mut self,
+        program: &Program,
+        chronicle: &Chronicle,
+        ty: TypeId,
+        last: Tick,
+    ) -> Result<(), Error> {
+        let Layout { identity, stored, .. } = self.layout;
+        let mut lives = Rows::new(identity + 2);
+        chronicle.each_stretch(program, ty, Change::End, 0..=last, &mut |log| {
+            let mut columns = log.rows.pick((0..identity).chain([stored]));
+            columns.push(&log.ticks);
+            lives.extend(&columns, 0..log.ticks.len());
+            Ok(())
+        })?;
+        let (ended, left) = (lives.len(), state_at(program, chronicle, ty, last)?);
+        lives.append(
+            &Rows::gathered(&left.rows().pick((0..identity).chain([stored])), &left.slots()).with_constant(ESCHATON),
+        );
+        let firsts = if let Kind::Existent = program.ty(ty).kind {
+            // None starts twice.
+            self.note_latest(&lives, ended..lives.len(), ended);
+            vec![1; lives.len()]
+        } else {
+            self.note_latest(&lives, 0..lives.len(), 0)
+        };
+        lives.push_column(firsts);
+        self.table = lives.into();
+        Ok(())
+    }
+
+    /// Makes some stretches, whose slots count from `first`, the latest of their identities. Gives 1 for each that is
+    /// its identity's first, and 0 for the others.
+    fn note_latest(&mut self, stretches: &Rows, which: Range<usize>, first: usize) -> Vec<Word> {
+        let (identity, mut known) = (self.layout.identity, self.latest.len() as Slot);
+        let places = self.latest.add(&Rows::copied(&stretches.columns(..identity), which).with_constant(0));
+        let slots = self.latest.rows_mut().column_mut(identity);
+        let note = |(slot, place): (Word, Slot)| {
+            slots[place as usize] = slot;
+            let is_first = place == known;
+            known += Slot::from(is_first);
+            Word::from(is_first)
+        };
+        (first as Word..).zip(places).map(note).collect()
     }
 
     /// The lifetimes that the rules of tick 0 see: those of the rows that are set up, none of which has held yet.
@@ -119,17 +160,12 @@ impl Past {
         if rows.is_empty() {
             return;
         }
-        let (identity, next) = (self.layout.identity, self.table.len() as Word);
-        let known = self.latest.len() as Slot;
-        let places = self.latest.add(&Rows::copied(&rows.columns(..identity), 0..rows.len()).with_constant(0));
-        (next..)
-            .zip(&places)
-            .for_each(|(slot, &place)| self.latest.rows_mut().column_mut(identity)[place as usize] = slot);
+        let firsts = self.note_latest(rows, 0..rows.len(), self.table.len());
         let mut stretches = Rows::copied(&rows.columns(..self.first_column()), 0..rows.len())
             .with_constant(tick)
             .with_constant(ESCHATON);
         if let Source::Lifetimes(_) = self.source {
-            stretches.push_column(places.iter().map(|&place| Word::from(place >= known)).collect());
+            stretches.push_column(firsts);
         }
         self.table.append(&stretches);
     }
@@ -144,30 +180,19 @@ impl Past {
         slots.iter_mut().for_each(|place| *place = self.latest.rows().column(identity)[*place as usize] as Slot);
         slots.retain(|&slot| self.table.rows().column(end)[slot as usize] == ESCHATON);
         self.table.write(end, &slots, &vec![tick; slots.len()]);
-        self.ends.resize(self.ends.len() + slots.len(), tick);
     }
 
     /// Drops what is only about earlier ticks. Lifetimes are always whole.
     pub(super) fn forget_before(&mut self, tick: Tick) {
-        let (rows, identity) = (self.table.rows(), self.layout.identity);
+        let rows = self.table.rows();
         let is_log = matches!(self.source, Source::Log(..));
         let last = rows.column(rows.width() - 1);
         let kept = rows.gather(&rows.positions(|row| last[row] > tick - Tick::from(is_log)));
         if !is_log {
-            self.ends.retain(|&end| end > tick);
             self.latest.clear();
-            let places = self.latest.add(&kept.clone().narrowed(identity).with_constant(0));
-            (0..)
-                .zip(places)
-                .for_each(|(slot, place)| self.latest.rows_mut().column_mut(identity)[place as usize] = slot);
+            self.note_latest(&kept, 0..kept.len(), 0);
         }
         self.table = kept.into();
-    }
-
-    /// How many stretches hold a tick: those that have begun, less those that are over.
-    pub fn count_at(&self, tick: Tick) -> usize {
-        let begun = self.table.rows().column(self.first_column()).partition_point(|&first| first <= tick);
-        begun - self.ends.partition_point(|&end| end <= tick)
     }
 
     /// Adds those of some ascending slots whose stretches hold a tick. If they are of one row, only one can.
@@ -175,8 +200,10 @@ impl Past {
     pub fn holding(&self, slots: &[Slot], tick: Tick, of_one_row: bool, out: &mut Vec<Slot>) {
         let (firsts, ends) =
             (self.table.rows().column(self.first_column()), self.table.rows().column(self.first_column() + 1));
-        let begun = slots.partition_point(|&slot| firsts[slot as usize] <= tick);
+        let has_begun = |&slot: &Slot| firsts[slot as usize] <= tick;
+        let is_ordered = of_one_row || matches!(self.source, Source::Versions(_));
+        let begun = if is_ordered { slots.partition_point(has_begun) } else { slots.len() };
         let candidates = &slots[if of_one_row { begun.saturating_sub(1) } else { 0 }..begun];
-        out.extend(candidates.iter().filter(|&&slot| ends[slot as usize] > tick));
+        out.extend(candidates.iter().filter(|&slot| ends[*slot as usize] > tick && has_begun(slot)));
     }
 }

@@ -1,13 +1,12 @@
 //! Plays the chronicle back a tick at a time, reading a bounded stretch of it at once.
 
-use whilom_query::plan::Layout;
 use whilom_query::program::{Change, Program};
 use whilom_query::value::{Tick, TypeId};
 
-use super::{Chronicle, Log, parts};
+use super::{Chronicle, Log};
 use crate::error::Error;
-use crate::state::{self, Delta, column_types, empty_table};
-use crate::table::{Columns, Table};
+use crate::state::Delta;
+use crate::table::Columns;
 
 /// About how many rows are read at once.
 const ROWS_AT_ONCE: u64 = 1 << 20;
@@ -36,8 +35,7 @@ impl Tape {
         before: Tick,
         last: Tick,
     ) -> Result<Tape, Error> {
-        let rows = chronicle.stored_rows(program, &tracks.iter().map(|&(ty, _)| ty).collect::<Vec<_>>())?;
-        let stride = (chronicle.head.now / (1 + rows / ROWS_AT_ONCE) as Tick).saturating_add(1).max(1);
+        let stride = stride(program, chronicle, &tracks.iter().map(|&(ty, _)| ty).collect::<Vec<_>>())?;
         let tracks = tracks.iter().map(|&(ty, change)| Track { ty, change, log: Log::default(), played: 0 }).collect();
         Ok(Tape { tracks, read_through: before, last, stride })
     }
@@ -92,22 +90,8 @@ pub(super) fn each_delta(
     Ok(())
 }
 
-/// The changes that alter state.
-pub(super) const ALTERING: [Change; 3] = [Change::Start, Change::Update(0), Change::End];
-
-/// A type's rows as of a tick: those of the last snapshot, with the changes since.
-pub(crate) fn state_at(program: &Program, chronicle: &Chronicle, ty: TypeId, tick: Tick) -> Result<Table, Error> {
-    let def = program.ty(ty);
-    let (mut table, mut known) = (empty_table(def), -1);
-    if let Some(snapshot) = chronicle.snapshot_by(tick)?.filter(|_| ty.index() < chronicle.own_types)
-        && let Some(rows) = chronicle.snapshot_rows(program, snapshot, &parts::state(def), &column_types(def))?
-    {
-        table.append(&rows);
-        known = snapshot;
-    }
-    each_delta(program, chronicle, (ty, &ALTERING), (known, tick), |_, delta| {
-        state::apply(&mut table, Layout::of(def), delta, None);
-        table.compact();
-    })?;
-    Ok(table)
+/// How many ticks hold about as many changes of these types as are read at once.
+pub(super) fn stride(program: &Program, chronicle: &Chronicle, types: &[TypeId]) -> Result<Tick, Error> {
+    let rows = chronicle.stored_rows(program, types)?;
+    Ok((chronicle.head.now / (1 + rows / ROWS_AT_ONCE) as Tick).saturating_add(1).max(1))
 }

@@ -153,7 +153,7 @@ impl Table {
         self.removed_count += slots.len();
     }
 
-    /// Overwrites a column, outside the identity, of distinct rows that it holds.
+    /// Overwrites a column, outside the identity, of rows that it holds. They must be distinct if it has an index.
     pub fn write(&mut self, column: usize, slots: &[Slot], values: &[Word]) {
         let covers = |index: &Index| index.columns().contains(&column);
         let mut moved = vec![];

@@ -1,0 +1,83 @@
+//! A type's rows as of a past tick.
+//!
+//! Changes are applied a column batch at a time and not tick by tick. A row knows the tick at which it started, which
+//! tells the changes to its present lifetime from those to an earlier one.
+
+use std::ops::Range;
+
+use whilom_query::plan::Layout;
+use whilom_query::program::{Change, Program};
+use whilom_query::value::{Tick, TypeId};
+
+use super::tape::stride;
+use super::{Chronicle, Log, parts};
+use crate::error::Error;
+use crate::state::{column_types, empty_table};
+use crate::table::{Rows, Slot, Table, gather};
+
+/// The rows of the last snapshot, with the changes since.
+pub(crate) fn state_at(program: &Program, chronicle: &Chronicle, ty: TypeId, tick: Tick) -> Result<Table, Error> {
+    let def = program.ty(ty);
+    let (mut table, mut known) = (empty_table(def), -1);
+    if let Some(snapshot) = chronicle.snapshot_by(tick)?.filter(|_| ty.index() < chronicle.own_types)
+        && let Some(rows) = chronicle.snapshot_rows(program, snapshot, &parts::state(def), &column_types(def))?
+    {
+        table.append(&rows);
+        known = snapshot;
+    }
+    let (layout, stride) = (Layout::of(def), stride(program, chronicle, &[ty])?);
+    while known < tick {
+        table.compact();
+        let ticks = known + 1..=tick.min(known.saturating_add(stride));
+        let steps: [(_, fn(&mut Table, Layout, &Log)); 3] =
+            [(Change::Start, start), (Change::Update(0), update), (Change::End, end)];
+        for (change, apply) in steps {
+            chronicle.each_stretch(program, ty, change, ticks.clone(), &mut |log| {
+                apply(&mut table, layout, log);
+                Ok(())
+            })?;
+        }
+        known = *ticks.end();
+    }
+    table.compact();
+    Ok(table)
+}
+
+/// Of several starts of one row, the last stands.
+fn start(table: &mut Table, layout: Layout, log: &Log) {
+    let before = table.len();
+    let slots = table.append(&log.rows);
+    if table.len() - before < slots.len() {
+        (layout.identity..layout.width).for_each(|column| table.write(column, &slots, log.rows.column(column)));
+    }
+}
+
+/// Within a tick, updates come after starts.
+fn update(table: &mut Table, layout: Layout, log: &Log) {
+    let (rows, slots) = current(table, layout, log, |started, tick| started <= tick);
+    overwrite(table, layout.identity..layout.stored, &log.rows, &rows, &slots);
+}
+
+/// Within a tick, ends come before starts.
+fn end(table: &mut Table, layout: Layout, log: &Log) {
+    let (_, slots) = current(table, layout, log, |started, tick| started < tick);
+    table.remove(&slots);
+}
+
+/// The positions of the changes that are to a row's present lifetime, and the slots of those rows.
+fn current(table: &Table, layout: Layout, log: &Log, reaches: impl Fn(Tick, Tick) -> bool) -> (Vec<u32>, Vec<Slot>) {
+    let (slots, started) = (table.locate(&log.rows), table.rows().column(layout.stored));
+    let rows =
+        log.rows.positions(|row| started.get(slots[row] as usize).is_some_and(|&it| reaches(it, log.ticks[row])));
+    let slots = if rows.len() < slots.len() { rows.iter().map(|&row| slots[row as usize]).collect() } else { slots };
+    (rows, slots)
+}
+
+fn overwrite(table: &mut Table, columns: Range<usize>, from: &Rows, rows: &[u32], slots: &[Slot]) {
+    let mut values = vec![];
+    for column in columns {
+        values.clear();
+        gather(from.column(column), rows, &mut values);
+        table.write(column, slots, &values);
+    }
+}
