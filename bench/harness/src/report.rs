@@ -59,7 +59,7 @@ impl Unit {
     fn show(self, amount: f64) -> String {
         let scales: &[(f64, &str)] = match self {
             Unit::Seconds => &[(1e-9, "ns"), (1e-6, "µs"), (1e-3, "ms"), (1.0, "s")],
-            Unit::Bytes => &[(1.0, "B"), (1e6, "MB")],
+            Unit::Bytes => &[(1.0, "B"), (1e3, "kB"), (1e6, "MB")],
         };
         let (scale, name) = scales.iter().rfind(|(scale, _)| amount >= *scale).unwrap_or(&scales[0]);
         format!("{} {name}", rounded(amount / scale))

@@ -5,6 +5,7 @@ mod load;
 mod patterns;
 mod shapes;
 mod social;
+mod town;
 mod views;
 
 use std::cell::OnceCell;
@@ -29,6 +30,9 @@ pub const ROWS: &[Row] = &[
     Row { name: "schelling", run: shapes::schelling },
     Row { name: "market", run: shapes::market },
     Row { name: "spread", run: shapes::spread },
+    Row { name: "town", run: town::beside_floor },
+    Row { name: "town-large", run: town::large },
+    Row { name: "town-old", run: town::old },
     Row { name: "views", run: views::beside_scratch },
     Row { name: "views-growth", run: views::growth },
     Row { name: "history", run: history::run },
@@ -42,6 +46,7 @@ pub const ROWS: &[Row] = &[
 pub struct Shared {
     social: OnceCell<Run>,
     social_floor: OnceCell<Run>,
+    town: OnceCell<town::Measured>,
     ratings: OnceCell<PathBuf>,
 }
 
