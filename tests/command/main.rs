@@ -1,6 +1,7 @@
 //! The `whilom` command from outside: what it prints, what it writes and how it exits.
 
 mod examples;
+mod explaining;
 mod exploring;
 mod formats;
 mod querying;

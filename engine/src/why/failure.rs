@@ -22,6 +22,13 @@ impl Probe<'_, '_> {
             let (next, is_all) = self.extend(cond, &reached, pins)?;
             if next.len() == 0 {
                 let example = reached.first().expect("something has reached the condition");
+                if let Cond::Any { branches, .. } = cond
+                    && let [expanded] = &branches[..]
+                    && let Some(reason) = self.failure(expanded, &example, pins)?
+                {
+                    // A `def` with one clause reads as its body.
+                    return Ok(Some(reason));
+                }
                 let mut reason = self.fails_at(&body[..=at], &example, pins)?;
                 reason.text += &self.inquiry.with_bindings(&self.vars, &example);
                 if reached.len() > 1 {
@@ -107,10 +114,8 @@ impl Probe<'_, '_> {
                 reasons.push(Reason::new(text).with(self.evidence(branch, &solution)?));
                 return Ok(reasons);
             }
-            reasons.extend(self.failure(branch, known, pins)?.map(|reason| match branches.len() {
-                1 => reason,
-                _ => Reason { text: format!("branch {} {}", nth + 1, reason.text), ..reason },
-            }));
+            let failure = self.failure(branch, known, pins)?;
+            reasons.extend(failure.map(|it| Reason { text: format!("branch {} {}", nth + 1, it.text), ..it }));
         }
         Ok(reasons.into_iter().chain(and_more(branches.len(), MOST_BRANCHES, "alternative")).collect())
     }

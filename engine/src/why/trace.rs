@@ -129,8 +129,12 @@ impl Inquiry<'_> {
             let reason = this.cite(this.fact_about(found, change), "").aside();
             Reason { text: format!("also {}", reason.text), ..reason }
         };
-        let shown: Vec<Reason> = all[1..].iter().take(MOST_SHOWN).map(|found| also(self, found)).collect();
-        shown.into_iter().chain(and_more(all.len() - 1, MOST_SHOWN, "row")).map(Lead::Known).collect()
+        let (first, is_symmetric) = (&all[0].row, self.program.ty(all[0].ty).symmetric);
+        let is_mirror =
+            |it: &Found| is_symmetric && (it.row[0], it.row[1], &it.row[2..]) == (first[1], first[0], &first[2..]);
+        let rest: Vec<&Found> = all[1..].iter().filter(|it| !is_mirror(it)).collect();
+        let shown: Vec<Reason> = rest.iter().take(MOST_SHOWN).map(|found| also(self, found)).collect();
+        shown.into_iter().chain(and_more(rest.len(), MOST_SHOWN, "row")).map(Lead::Known).collect()
     }
 
     fn trace_event(&mut self, fact: &Fact, change: Change) -> Result<Trace, Error> {
