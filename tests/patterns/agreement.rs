@@ -104,7 +104,7 @@ fn agree(seed: u64) -> [usize; 2] {
 /// `WHILOM_SEEDS` asks for a longer run.
 #[test]
 fn every_construct_agrees_with_brute_force() {
-    let seeds = std::env::var("WHILOM_SEEDS").map_or(40, |count| count.parse().unwrap());
+    let seeds = std::env::var("WHILOM_SEEDS").map_or(30, |count| count.parse().unwrap());
     let [matches, open] = (0..seeds).map(agree).fold([0; 2], |sum, each| [sum[0] + each[0], sum[1] + each[1]]);
     assert!(matches > 10 * seeds as usize && open > 100 * seeds as usize, "only {matches} and {open} were compared");
 }

@@ -177,3 +177,27 @@ fn transient_events_are_kept_in_a_saved_worlds_stories() {
     assert_eq!(said(all().partial(true)), ["w1 3", "w0 4"]);
     assert_eq!(said(all().partial(true).at(2)), ["w1 1", "w0 2"]);
 }
+
+#[test]
+fn a_life_has_each_event_that_has_words_once() {
+    let program = r#"
+        existent Person(id: text, name: text);
+        relation Wed(a: Person, b: Person) exclusive;
+        event Gift(from: Person, to: Person, n: int);
+        tell Wed.start(a, b) "{a} wed {b}";
+        tell Person.end(p) "{p} died";
+        tell Gift(a, b, n) "{a} gave {b} {n}" when n > 1;
+        tell Gift(a, b, 3) "{a} spoiled {b}";
+        Person("a", "Ada"), Person("b", "Bo"), Person("c", "Cy");
+        Gift("a", "b", now), Gift("a", "c", 9) when now <= 3;
+        start Wed("a", "b") when now == 4;
+        end Person("b") when now == 6;"#;
+    let mut world = run(program, 9);
+    let bo = world.query("Person(p, \"Bo\") at 0").unwrap().value(0, 0);
+    let mut told = |tick| {
+        let life = world.life(&bo, tick).unwrap();
+        life.iter().map(|beat| format!("{} {}", beat.tick(), beat.sentence().unwrap())).collect::<Vec<_>>()
+    };
+    assert_eq!(told(9), ["2 Ada gave Bo 2", "3 Ada spoiled Bo", "4 Bo wed Ada", "6 Bo died"]);
+    assert_eq!(told(2), ["2 Ada gave Bo 2"]);
+}

@@ -31,6 +31,17 @@ impl<'a> Happening<'a> {
     }
 }
 
+/// Whether a column of a pattern's head is the tick of a stage.
+pub(super) fn is_stage_tick(pattern: &Pattern, column: usize) -> bool {
+    let mut is_tick = false;
+    for cond in pattern.stages.iter().flat_map(|stage| &stage.parts).flatten() {
+        cond.walk(&mut |cond| {
+            is_tick |= matches!(cond, Cond::Bind(var, value) if *var == pattern.outputs[column] && matches!(value.node, Node::Now));
+        });
+    }
+    is_tick
+}
+
 /// Reads one pattern's drafts.
 pub(super) struct Reader<'a> {
     pub program: &'a Program,
@@ -41,19 +52,12 @@ pub(super) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(program: &'a Program, pattern: &'a Pattern) -> Reader<'a> {
-        let mut ticks = vec![];
-        for cond in pattern.stages.iter().flat_map(|stage| &stage.parts).flatten() {
-            cond.walk(&mut |cond| match cond {
-                Cond::Bind(var, value) if matches!(value.node, Node::Now) => ticks.push(*var),
-                _ => {}
-            });
-        }
         let mut reader = Reader { program, pattern, cast: (0..pattern.outputs.len()).collect() };
         let is_reference = |&column: &usize| matches!(program.ty(pattern.ty).columns[column].ty.base, Base::Ref { .. });
         if reader.cast.iter().any(is_reference) {
             reader.cast.retain(is_reference);
         }
-        reader.cast.retain(|&column| !ticks.contains(&pattern.outputs[column]));
+        reader.cast.retain(|&column| !is_stage_tick(pattern, column));
         reader
     }
 

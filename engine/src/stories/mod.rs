@@ -3,16 +3,19 @@
 
 mod draft;
 mod formula;
+mod life;
 mod narrate;
 mod rarity;
 mod select;
 mod shortlist;
 mod story;
 
+pub(crate) use life::life;
 pub use story::{Beat, Hurdle, SiftOptions, Stories, Story};
 use whilom_query::plan::Reads;
-use whilom_query::program::{Change, EventColumns, Formula, Pattern, Program};
+use whilom_query::program::{Change, Formula, Pattern, Program};
 use whilom_query::source::Span;
+use whilom_query::value::TypeId;
 
 use self::draft::Reader;
 use self::narrate::Narrator;
@@ -83,15 +86,15 @@ impl Stories {
     }
 }
 
-fn event_name(program: &Program, event: &EventColumns) -> String {
-    let suffix = match event.change {
+fn event_name(program: &Program, ty: TypeId, change: Change) -> String {
+    let suffix = match change {
         Change::Occur => "",
         Change::Start => ".start",
         Change::End => ".end",
         Change::Update(_) => ".change",
         Change::Expire => ".expire",
     };
-    format!("{}{suffix}", program.ty(event.ty).name)
+    format!("{}{suffix}", program.ty(ty).name)
 }
 
 /// A stretch of the program, with its lines joined.

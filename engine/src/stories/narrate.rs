@@ -1,10 +1,10 @@
 //! Turns the chosen drafts into stories, with their sentences.
 
-use whilom_query::program::{Column, Cond, Formula, Telling, alternatives};
+use whilom_query::program::{Column, Cond, Telling, alternatives};
 use whilom_query::value::{ESCHATON, NONE, Word};
 
 use super::draft::{Draft, Happening, Reader};
-use super::formula::Evaluator;
+use super::formula::sentences;
 use super::select::Chosen;
 use super::{Beat, Labeller, Story, event_name, one_line};
 use crate::answer::Value;
@@ -65,7 +65,7 @@ impl Narrator<'_> {
     fn beat(&self, Cue { happening, sentence, .. }: Cue) -> Beat {
         let (program, event) = (self.reader.program, happening.event());
         let values = self.named(&program.ty(event.ty).columns, happening.values);
-        Beat { tick: happening.tick, event: event_name(program, event), values, sentence }
+        Beat { tick: happening.tick, event: event_name(program, event.ty, event.change), values, sentence }
     }
 
     /// A headline speaks of a whole story, so an open one has none.
@@ -77,7 +77,7 @@ impl Narrator<'_> {
         };
         let mut heads = Rows::new(formula.inputs.len());
         chosen.iter().for_each(|it| heads.push(it.draft.row.iter().copied()));
-        self.sentences(formula, &heads)
+        sentences(self.scene, formula, &heads, self.label)
     }
 
     /// A stage's own `tell` comes first, and then the program's, the last written first.
@@ -107,25 +107,9 @@ impl Narrator<'_> {
             rows.push(values.chain(cue.head.iter().copied()));
         }
         cues.into_iter()
-            .zip(self.sentences(&telling.sentence, &rows)?)
+            .zip(sentences(self.scene, &telling.sentence, &rows, self.label)?)
             .for_each(|(cue, sentence)| cue.sentence = sentence);
         Ok(())
-    }
-
-    /// For each row, the smallest sentence that it gives. A reference goes by its name.
-    fn sentences(&self, formula: &Formula, rows: &Rows) -> Result<Vec<Option<String>>, Error> {
-        let (program, clause, mut sentences) = (self.reader.program, &formula.clause, vec![None; rows.len()]);
-        Evaluator::new(program, formula).run(self.scene, rows, |at, pieces| {
-            let values = clause
-                .outputs
-                .iter()
-                .zip(pieces)
-                .map(|(var, &word)| Value::of(program, clause.vars[var.index()].ty, word));
-            let sentence: String =
-                values.map(|value| (self.label)(&value).unwrap_or_else(|| value.to_string())).collect();
-            sentences[at] = sentences[at].take().into_iter().chain([sentence]).min();
-        })?;
-        Ok(sentences)
     }
 
     /// What an open story waits for.

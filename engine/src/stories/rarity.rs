@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use whilom_query::program::{Change, EventColumns, Kind};
 use whilom_query::value::{Base, NONE, Ty, TypeId, Word};
 
-use super::draft::{Draft, Happening, Reader};
+use super::draft::{Draft, Happening, Reader, is_stage_tick};
 use super::event_name;
 use crate::error::Error;
 use crate::exec::Scene;
@@ -66,9 +66,9 @@ struct Profile {
 impl Profile {
     fn read(scene: &Scene, ty: TypeId, change: Change) -> Result<Profile, Error> {
         let def = scene.program.ty(ty);
-        let describes = |at: usize| {
-            !(matches!(def.columns[at].ty.base, Base::Ref { .. }) || at == 0 && matches!(def.kind, Kind::Existent))
-        };
+        let is_tick =
+            |at| matches!(def.kind, Kind::Pattern(index) if is_stage_tick(&scene.program.patterns[index], at));
+        let describes = |at: usize| !(matches!(def.columns[at].ty.base, Base::Ref { .. }) || is_tick(at));
         let mut profile = Profile {
             total: 0,
             columns: (0..def.columns.len()).map(|at| describes(at).then(Census::default)).collect(),
@@ -210,9 +210,9 @@ impl<'a> Rarity<'a> {
             format!("{} {}", column.name, program.vocabulary.quote(column.ty, value))
         };
         match oddity {
-            Oddity::Event(event) => event_name(program, event),
+            Oddity::Event(event) => event_name(program, event.ty, event.change),
             Oddity::Column(event, column, value) => {
-                format!("{} with {}", event_name(program, event), valued(event.ty, column, value))
+                format!("{} with {}", event_name(program, event.ty, event.change), valued(event.ty, column, value))
             }
             Oddity::Kind(at, of, column, value) => {
                 format!("{} with {}", program.ty(self.reader.pattern.ty).columns[at].name, valued(of, column, value))

@@ -1,16 +1,17 @@
-//! Lists a pattern's stories.
+//! Lists a pattern's stories, and tells lives.
 
 use whilom_query::plan::Reads;
-use whilom_query::program::{Kind, Pattern, Program};
-use whilom_query::value::{Tick, TypeId};
+use whilom_query::program::{Kind, Pattern, Program, TypeDef};
+use whilom_query::value::{Tick, TypeId, Word, word};
 
 use super::World;
 use super::describe::label_in;
+use crate::answer::Value;
 use crate::error::{Error, ErrorKind};
 use crate::exec::Scene;
 use crate::machine::{Setting, rematch};
 use crate::patterns::{self, Matcher};
-use crate::stories::{self, SiftOptions, Stories};
+use crate::stories::{self, Beat, SiftOptions, Stories};
 
 impl World {
     /// Lists a pattern's matches, each with the events behind it.
@@ -46,18 +47,33 @@ impl World {
         Ok(stories)
     }
 
+    /// Tells an existent's life through a tick: each recorded event that names it and that a `tell` statement has
+    /// words for, earliest first.
+    pub fn life(&mut self, who: &Value, tick: i64) -> Result<Vec<Beat>, Error> {
+        let program = self.program.clone();
+        let who = identify(&program, who)
+            .ok_or_else(|| Error::request(format!("`{who}` is not a reference to an existent")))?;
+        let mut reads = Reads::of(&program, program.tellings.iter().flat_map(|it| &it.sentence.clause.body));
+        reads.state.extend(self.existents_at(tick));
+        self.with_scene(tick, &reads, None, |scene| stories::life(scene, who, &|value| label_in(scene, value)))
+    }
+
     /// What scores and sentences read, with the existents whose names may be wanted.
     fn read_by_sift(&self, pattern: &Pattern, tick: Tick, options: &SiftOptions) -> Reads {
         let program = &self.program;
         let mut reads = stories::reads(program, pattern);
         reads.history.push(pattern.ty);
         if options.about.is_some() || stories::is_told(program, pattern) {
-            let is_there = |ty: &TypeId| tick == self.now() || !program.ty(*ty).transient;
-            reads.state.extend(
-                program.type_ids().filter(|&ty| matches!(program.ty(ty).kind, Kind::Existent)).filter(is_there),
-            );
+            reads.state.extend(self.existents_at(tick));
         }
         reads
+    }
+
+    /// The existents whose names can be read as of a tick.
+    fn existents_at(&self, tick: Tick) -> impl Iterator<Item = TypeId> {
+        let is_there =
+            move |def: &TypeDef| matches!(def.kind, Kind::Existent) && (tick == self.now() || !def.transient);
+        self.program.type_ids().filter(move |&ty| is_there(self.program.ty(ty)))
     }
 
     /// Looks at a pattern's matcher as it was after a tick.
@@ -92,6 +108,16 @@ impl World {
             })
         })
     }
+}
+
+/// A reference's type, and the word of its id.
+fn identify(program: &Program, value: &Value) -> Option<(TypeId, Word)> {
+    let Value::Ref { of, id } = value else { return None };
+    let id = match &**id {
+        Value::Int(int) => word::from_int(*int)?,
+        other => program.vocabulary.texts.intern(&other.to_string()),
+    };
+    Some((program.find(of)?, id))
 }
 
 fn transient_input(program: &Program, pattern: &Pattern) -> Option<TypeId> {

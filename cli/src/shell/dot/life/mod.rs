@@ -9,7 +9,8 @@ use whilom::Value;
 
 use super::{Command, Takes};
 use crate::failure::Result;
-use crate::output::{Format, Legend, Sheet};
+use crate::output::text::harmless;
+use crate::output::{Format, Legend, Sheet, messages};
 use crate::shell::Shell;
 use crate::shell::phrases::year;
 
@@ -18,7 +19,8 @@ pub const LIFE: Command = Command {
     argument: "WHO",
     summary: "tell a life: its lifetime, relationships and events",
     details: "WHO is an id, a name or part of one, after its type if that is needed. What happened many
-times takes one line, unless `--all` follows.
+times takes one line, unless `--all` follows. `--tell` gives sentences instead, for the events
+that a `tell` statement has words for.
 
   .life 7
   .life Person 7 --all
@@ -28,6 +30,9 @@ times takes one line, unless `--all` follows.
 };
 
 fn run(shell: &mut Shell, argument: &str) -> Result {
+    if let Some(who) = argument.strip_suffix("--tell") {
+        return tell(shell, who.trim());
+    }
     let (who, all) = argument.strip_suffix("--all").map_or((argument, false), |who| (who.trim(), true));
     let subject = subject::find(shell, who)?;
     let episodes = episodes::gather(shell, &subject)?;
@@ -38,6 +43,23 @@ fn run(shell: &mut Shell, argument: &str) -> Result {
         }
         _ => shell.printer.rows(&sheet(&episodes), None),
     }
+}
+
+fn tell(shell: &mut Shell, who: &str) -> Result {
+    let (subject, tick) = (subject::find(shell, who)?, shell.tick());
+    let beats = shell.world.life(&subject.values[0], tick)?;
+    if beats.is_empty() {
+        messages::note("no event of this life has words: give them as in `tell Talk(a, b) \"{a} talked to {b}.\";`");
+    }
+    let told = beats.iter().filter_map(|beat| Some((beat.tick(), beat.sentence()?)));
+    if shell.printer.format == Format::Table {
+        let when = |tick: i64| shell.world.date(tick).unwrap_or_else(|| format!("tick {tick}"));
+        let lines: String = told.map(|(tick, sentence)| format!("{}  {}\n", when(tick), harmless(sentence))).collect();
+        return shell.printer.text(&lines);
+    }
+    let mut sheet = Sheet::new(&["tick", "sentence"]);
+    told.for_each(|(tick, sentence)| sheet.push([Value::Int(tick), Value::Text(sentence.into())]));
+    shell.printer.rows(&sheet, None)
 }
 
 fn sheet(episodes: &[Episode]) -> Sheet {
