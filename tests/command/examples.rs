@@ -3,7 +3,7 @@
 use crate::Sandbox;
 
 impl Sandbox {
-    fn with_example(name: &str) -> Self {
+    pub(crate) fn with_example(name: &str) -> Self {
         let sandbox = Self::new();
         sandbox.whilom(&format!("new . --example {name}")).success();
         sandbox
@@ -11,7 +11,7 @@ impl Sandbox {
 
     /// Runs a program, and asserts that every line of `claims` that is not a comment holds as a query.
     #[track_caller]
-    fn bears_out(&self, run: &str, claims: &str) {
+    pub(crate) fn bears_out(&self, run: &str, claims: &str) {
         let claims: Vec<_> = claims.lines().filter(|line| !line.is_empty() && !line.starts_with("//")).collect();
         let queries: String = claims.iter().map(|claim| format!(" -q {}", shlex::try_quote(claim).unwrap())).collect();
         let answers = self.csv(&format!("run {run} --threads 1 {queries}"));

@@ -15,6 +15,7 @@ mod signals;
 mod sweeping;
 #[cfg(unix)]
 mod terminal;
+mod town;
 
 use sandbox::{Outcome, Sandbox};
 
