@@ -16,6 +16,8 @@ pub enum Failure {
     Refused(String),
     /// A wrong call.
     Usage(String),
+    /// Two worlds differ, as the results have shown.
+    Differs,
     /// Ctrl-C.
     Interrupted,
     /// Whoever read the results has gone, which is no error.
@@ -37,7 +39,7 @@ impl Failure {
     pub fn exit_code(&self) -> u8 {
         match self {
             Self::ClosedPipe => 0,
-            Self::World(_) | Self::Refused(_) => 1,
+            Self::World(_) | Self::Refused(_) | Self::Differs => 1,
             Self::Usage(_) => 2,
             Self::Interrupted => crate::interrupt::EXIT_CODE,
         }
@@ -49,7 +51,7 @@ impl Failure {
             Self::World(error) => messages::rendered(|colour| error.render(colour)),
             Self::Refused(text) | Self::Usage(text) => messages::error(text),
             Self::Interrupted => messages::plain("interrupted"),
-            Self::ClosedPipe => {}
+            Self::Differs | Self::ClosedPipe => {}
         }
     }
 }

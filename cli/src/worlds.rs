@@ -50,6 +50,14 @@ pub fn start_or_open(path: &Path, setup: &Setup, options: Options) -> Result<Wor
     }
 }
 
+/// Refuses a new world's file if it exists, unless `--force` was given.
+pub fn refuse_existing(out: &Path, force: bool) -> Result {
+    if !force && out.exists() {
+        return Err(Failure::Refused(format!("{} already exists\nhelp: --force replaces it", out.display())));
+    }
+    Ok(())
+}
+
 /// Puts a world under Ctrl-C, and shows what was found in making it.
 pub fn adopt(mut world: World) -> World {
     interrupt::guard(world.canceller());

@@ -39,7 +39,7 @@ pub use stories::{Beat, Hurdle, SiftOptions, Stories, Story};
 #[doc(hidden)]
 pub use why::Reason;
 pub use world::rehearse;
-pub use world::{Canceller, Info, TypeInfo, World, check, is_world};
+pub use world::{Canceller, Difference, Fork, Info, Mismatch, Reader, TypeInfo, World, check, is_world};
 
 /// Raised by every release that changes any result, so that a world can tell why a tick does not run again as recorded.
 const SEMANTICS: u32 = 1;

@@ -52,12 +52,13 @@ impl Committer {
         self.seal(transaction)
     }
 
-    /// Drops the chronicle's segments that end before a tick.
-    pub fn trim(&mut self, database: &Database, before: Tick) -> Result<(), Fault> {
+    /// Drops the chronicle's segments that end before a tick, but for those of some streams.
+    pub fn trim(&mut self, database: &Database, before: Tick, spared: &[Stream]) -> Result<(), Fault> {
         let transaction = database.begin_write()?;
         let mut index = WriteTable::write(&transaction, index_name(Part::Chronicle))?;
         let mut extents = Extents::default();
         for (id, stream) in self.manifest.streams.iter_mut().enumerate().filter(|(_, stream)| stream.chronicle) {
+            let before = if spared.contains(&stream.stream()) { Tick::MIN } else { before };
             trim_stream(&mut index, id, stream, before, &mut extents)?;
         }
         drop(index);

@@ -23,6 +23,8 @@ mod store;
 mod tables;
 mod verify;
 
+#[doc(hidden)]
+pub use codec::decode_unchecked;
 pub use error::{Error, Section};
 pub use file::is_world;
 pub use model::{Batch, Block, Column, Entry, Head, Part, Segment, Snapshot, Stream, StreamInfo, Tick};

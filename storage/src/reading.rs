@@ -43,6 +43,12 @@ impl Reading {
         Ok(self.manifest.trimmed_before)
     }
 
+    /// The same for one stream, if a trim has taken any of its rows.
+    pub fn stream_trimmed_before(&self, stream: &Stream) -> Option<Tick> {
+        let mut trimmed = self.manifest.streams.iter().filter(|record| record.segments.start > 0);
+        self.manifest.trimmed_before.filter(|_| trimmed.any(|record| record.stream() == *stream))
+    }
+
     /// The ledger's entries, in the order written.
     pub fn entries(&self) -> Result<Vec<Entry>, Error> {
         self.guard(Section::Ledger, || {

@@ -9,7 +9,7 @@ use crate::error::{Error, Fault, Section};
 use crate::file::{Check, Draft, Handle};
 use crate::guard::guard;
 use crate::queue::Queue;
-use crate::{Batch, Reading, Tick, verify};
+use crate::{Batch, Reading, Stream, Tick, verify};
 
 /// A world's ledger, chronicle and snapshots.
 ///
@@ -25,7 +25,15 @@ pub struct Store {
 
 enum Job {
     Commit(Batch),
-    Trim(Tick),
+    Trim(Tick, Vec<Stream>),
+    Publish,
+}
+
+/// When a new world takes its name.
+#[derive(Clone, Copy, PartialEq)]
+enum Naming {
+    FirstCommit,
+    OnRequest,
 }
 
 impl Store {
@@ -33,9 +41,24 @@ impl Store {
     ///
     /// Until then a file that it is to `replace` stays as it is. One that a writer holds is never replaced.
     pub fn create(path: &Path, replace: bool) -> Result<Store, Error> {
+        Store::create_named(path, replace, Naming::FirstCommit)
+    }
+
+    /// Starts a new world that is filled in many commits, and takes its name only at [`Store::publish`].
+    pub fn draft(path: &Path, replace: bool) -> Result<Store, Error> {
+        Store::create_named(path, replace, Naming::OnRequest)
+    }
+
+    /// Gives a draft its name, with every batch submitted so far. It is durable when it returns.
+    pub fn publish(&self) -> Result<(), Error> {
+        self.queue()?.push(Job::Publish, 0)?;
+        self.wait()
+    }
+
+    fn create_named(path: &Path, replace: bool, naming: Naming) -> Result<Store, Error> {
         guard(path, Section::Structure, || {
             let (draft, backend) = Draft::begin(path, replace)?;
-            Store::start_empty(Handle::writer(path, backend)?, Some(draft))
+            Store::start_empty(Handle::writer(path, backend)?, Some((draft, naming)))
         })
     }
 
@@ -92,9 +115,10 @@ impl Store {
         Reading::begin(&self.handle)
     }
 
-    /// Drops the chronicle's segments that end before a tick, and records that tick. It is durable when it returns.
-    pub fn trim_chronicle(&self, before: Tick) -> Result<(), Error> {
-        self.queue()?.push(Job::Trim(before), 0)?;
+    /// Drops the chronicle's segments that end before a tick, but for those of the `spared` streams, and records that
+    /// tick. It is durable when it returns.
+    pub fn trim_chronicle(&self, before: Tick, spared: Vec<Stream>) -> Result<(), Error> {
+        self.queue()?.push(Job::Trim(before, spared), 0)?;
         self.wait()
     }
 
@@ -110,20 +134,27 @@ impl Store {
         Ok(Store { queue: None, handle, compaction: None })
     }
 
-    fn start_empty(handle: Handle, draft: Option<Draft>) -> Result<Store, Fault> {
+    fn start_empty(handle: Handle, draft: Option<(Draft, Naming)>) -> Result<Store, Fault> {
         let committer = Committer::initialize(handle.writable())?;
         Store::start(Arc::new(handle), committer, draft)
     }
 
-    fn start(handle: Arc<Handle>, mut committer: Committer, mut draft: Option<Draft>) -> Result<Store, Fault> {
+    fn start(
+        handle: Arc<Handle>,
+        mut committer: Committer,
+        mut draft: Option<(Draft, Naming)>,
+    ) -> Result<Store, Fault> {
         let file = Arc::clone(&handle);
         let queue = Queue::start(move |job| {
             guard(file.name(), Section::Structure, || {
+                let is_asked = matches!(job, Job::Publish);
                 match job {
                     Job::Commit(batch) => committer.commit(file.writable(), batch)?,
-                    Job::Trim(before) => committer.trim(file.writable(), before)?,
+                    Job::Trim(before, spared) => committer.trim(file.writable(), before, &spared)?,
+                    Job::Publish => {}
                 }
-                draft.take().map_or(Ok(()), |draft| draft.publish().map(|place| file.settle(place)))
+                let due = draft.take_if(|(_, naming)| is_asked || *naming == Naming::FirstCommit);
+                due.map_or(Ok(()), |(draft, _)| draft.publish().map(|place| file.settle(place)))
             })
         })?;
         Ok(Store { queue: Some(queue), handle, compaction: None })

@@ -1,5 +1,9 @@
 //! The `whilom` command from outside: what it prints, what it writes and how it exits.
 
+mod branching;
+#[cfg(unix)]
+mod crashes;
+mod damage;
 mod examples;
 mod explaining;
 mod exploring;
@@ -38,6 +42,11 @@ pattern Again(a, b, c) within 10 { Person.end(b), Married(a, b); then Married.st
 
 /// A world that changes in every tick, at random, for ever.
 const DICE: &str = "event Roll(n: int); Roll(n) when n = roll(1, 1000000);";
+
+/// The count for a quick run, or with `WHILOM_LONG` for a long one.
+fn rounds(quick: usize, long: usize) -> usize {
+    if std::env::var_os("WHILOM_LONG").is_some() { long } else { quick }
+}
 
 impl Sandbox {
     /// A folder with `family.wh` and `dice.wh`.

@@ -34,12 +34,27 @@ pub fn run(args: Args, global: &Global) -> Result {
     })
 }
 
+/// Says that a check has passed, with the last tick and the digest that it found.
+pub fn print_outcome(done: &str, world: &mut World, printer: &mut Printer) -> Result {
+    let info = world.info()?;
+    if printer.format == Format::Table {
+        return printer.text(&format!(
+            "{done} through {}, with digest {}\n",
+            worlds::moment(world, info.now),
+            digest(&info)
+        ));
+    }
+    let mut sheet = Sheet::new(&["now", "digest"]);
+    sheet.push([Value::Int(info.now), Value::Text(digest(&info).into())]);
+    printer.rows(&sheet, None)
+}
+
 fn digest(info: &Info) -> String {
     format!("{:016x}", info.digest)
 }
 
 /// Each fact's name and text. A world that is no fork has no parent.
-fn facts(info: &Info, now: String) -> [(&'static str, Option<String>); 6] {
+fn facts(info: &Info, now: String) -> [(&'static str, Option<String>); 7] {
     [
         ("format", Some(info.format.to_string())),
         ("semantics", Some(info.semantics.to_string())),
@@ -47,6 +62,7 @@ fn facts(info: &Info, now: String) -> [(&'static str, Option<String>); 6] {
         ("now", Some(now)),
         ("digest", Some(digest(info))),
         ("parent", info.parent.clone()),
+        ("trimmed", info.trimmed_before.map(|tick| format!("before tick {tick}"))),
     ]
 }
 
@@ -73,6 +89,7 @@ fn object(info: &Info, world: &World) -> serde_json::Value {
         "date": world.date(info.now),
         "digest": digest(info),
         "parent": info.parent,
+        "trimmed_before": info.trimmed_before,
         "types": types.collect::<Vec<_>>(),
     })
 }

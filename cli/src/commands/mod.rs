@@ -1,13 +1,17 @@
 //! The commands, one to a file. Each has an `Args`, whose comment is its help, and a `run`.
 
 mod check;
+mod diff;
+pub mod fork;
 mod info;
 mod new;
 mod query;
 mod repl;
+mod replay;
 mod run;
 pub mod sift;
 mod sweep;
+mod verify;
 pub mod why;
 
 use crate::failure::Result;
@@ -39,6 +43,10 @@ commands! {
     Repl => repl,
     Check => check,
     Info => info,
+    Verify => verify,
+    Replay => replay,
+    Fork => fork,
+    Diff => diff,
     Sweep => sweep,
     New => new,
 }

@@ -26,6 +26,9 @@ pub struct Args {
     /// Let --out replace a file
     #[arg(long)]
     force: bool,
+    /// Keep the chronicle of the last N ticks only: older ones are replayed when a query needs them
+    #[arg(long, value_name = "N")]
+    keep: Option<String>,
     #[command(flatten)]
     setup: Setup,
     /// A query to answer after the run
@@ -80,9 +83,7 @@ impl Args {
         {
             return Err(Failure::Usage(format!("--out would replace the program itself, {}", self.file.display())));
         }
-        if let Some(out) = self.out.as_ref().filter(|out| !self.force && out.exists()) {
-            return Err(Failure::Refused(format!("{} already exists\nhelp: --force replaces it", out.display())));
-        }
+        self.out.iter().try_for_each(|out| worlds::refuse_existing(out, self.force))?;
         let options = self.setup.apply(options.clone());
         whilom::rehearse(&self.file, &options, self.ticks.as_deref(), &self.queries).map_err(|error| {
             match error.kind() {
@@ -100,8 +101,14 @@ impl Args {
         if self.out.is_none() && world.is_saved() {
             self.queries.iter().try_for_each(|query| world.explain(query).map(drop))?;
         }
-        worlds::run_to(world, last).inspect_err(|_| {
-            if world.is_saved() {
+        if let Some(count) = &self.keep {
+            let ticks = world.parse_count(count).map_err(|error| Failure::bad_argument("--keep", &error))?;
+            world.retain(ticks)?;
+            worlds::show_warnings(world);
+        }
+        worlds::run_to(world, last).inspect_err(|failure| {
+            // After a failed write, the file has fewer ticks than have run.
+            if world.is_saved() && !matches!(failure, Failure::World(error) if error.kind() == ErrorKind::Storage) {
                 messages::note(&format!("the world stays at {}", worlds::moment(world, world.now())));
             }
         })

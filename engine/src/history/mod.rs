@@ -3,6 +3,7 @@
 
 mod blocks;
 mod chronicle;
+mod log;
 mod past;
 mod population;
 mod recall;
@@ -12,7 +13,8 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 pub(crate) use blocks::{from_block, parts, to_block};
-pub(crate) use chronicle::{Chronicle, Log};
+pub(crate) use chronicle::{Chronicle, Rebuild, chain, digest_stream, stream};
+pub(crate) use log::Log;
 use parking_lot::Mutex;
 pub(crate) use past::Past;
 pub(crate) use recall::state_at;

@@ -19,7 +19,7 @@ use crate::table::{Rows, Slot, Table, gather};
 pub(crate) fn state_at(program: &Program, chronicle: &Chronicle, ty: TypeId, tick: Tick) -> Result<Table, Error> {
     let def = program.ty(ty);
     let (mut table, mut known) = (empty_table(def), -1);
-    if let Some(snapshot) = chronicle.snapshot_by(tick)?.filter(|_| ty.index() < chronicle.own_types)
+    if let Some(snapshot) = chronicle.snapshot_by(tick)?.filter(|_| chronicle.is_own(def))
         && let Some(rows) = chronicle.snapshot_rows(program, snapshot, &parts::state(def), &column_types(def))?
     {
         table.append(&rows);

@@ -22,10 +22,13 @@ impl Record {
             Record::Limits(Limits { rows, rounds }) => entry(3, &[rows, rounds]),
             Record::Constant(name, value) => entry(4, &[name, value]),
             Record::File(name, text) => entry(5, &[name, text]),
-            Record::Revision(name) => entry(6, &[name]),
+            Record::Source(name) => entry(6, &[name]),
             Record::Input(text) => entry(7, &[text]),
             Record::Withdrawal => entry(8, &[]),
             Record::Load(it) => entry(9, &[&it.number, &it.type_name, &it.effect, &it.top_id, &it.last_tick]),
+            Record::Revision => entry(10, &[]),
+            Record::Replacement => entry(11, &[]),
+            Record::Fork(parent, digest) => entry(12, &[parent, digest]),
         }
     }
 
@@ -40,7 +43,7 @@ impl Record {
                 3 => Record::Limits(Limits { rows: field(entry, 0)?, rounds: field(entry, 1)? }),
                 4 => Record::Constant(field(entry, 0)?, field(entry, 1)?),
                 5 => Record::File(field(entry, 0)?, field(entry, 1)?),
-                6 => Record::Revision(field(entry, 0)?),
+                6 => Record::Source(field(entry, 0)?),
                 7 => Record::Input(field(entry, 0)?),
                 8 => Record::Withdrawal,
                 9 => Record::Load(LoadRecord {
@@ -50,6 +53,9 @@ impl Record {
                     top_id: field(entry, 3)?,
                     last_tick: field(entry, 4)?,
                 }),
+                10 => Record::Revision,
+                11 => Record::Replacement,
+                12 => Record::Fork(field(entry, 0)?, field(entry, 1)?),
                 _ => return None,
             })
         };

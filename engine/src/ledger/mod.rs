@@ -2,17 +2,12 @@
 
 mod entries;
 mod loads;
-
-use std::cell::RefCell;
-use std::collections::BTreeMap;
-use std::path::Path;
-use std::sync::Arc;
+mod programs;
 
 pub(crate) use loads::LoadRecord;
-use whilom_query::program::Program;
-use whilom_query::source::Source;
-use whilom_query::value::{Texts, Tick};
-use whilom_storage::Entry;
+pub(crate) use programs::{NewFiles, read_source, source_records};
+use whilom_query::value::Tick;
+use whilom_storage::{Entry, Head, Store};
 
 use crate::error::Error;
 use crate::limits::Limits;
@@ -26,10 +21,16 @@ pub(crate) enum Record {
     Limits(Limits),
     /// A `--set`.
     Constant(String, String),
-    /// The text of a file that the program includes, or that a revision names.
+    /// The text of a file that the program includes, or that a [`Record::Source`] names.
     File(String, String),
     /// Adds a file's statements to the program.
-    Revision(String),
+    Source(String),
+    /// Sets aside the sources, files and constants before it, for those that follow.
+    Replacement,
+    /// Ends a change to the seed, constants or program, which takes effect in the next tick.
+    Revision,
+    /// The world that has the same history so far, and its digest here.
+    Fork(String, u64),
     /// A `do`, which takes effect in the next tick.
     Input(String),
     /// Cancels the inputs before it in its tick, which made the next one fail.
@@ -46,16 +47,16 @@ pub(crate) struct Ledger {
     written: usize,
 }
 
-/// The files that compiling has read and that the ledger does not have yet.
-pub(crate) type NewFiles = BTreeMap<String, String>;
-
 impl Ledger {
-    pub fn read(entries: Vec<Entry>) -> Result<Ledger, Error> {
+    /// The head and the ledger of a store's latest commit.
+    pub fn latest(store: &Store) -> Result<(Head, Ledger), Error> {
+        let reading = store.read()?;
+        let entries = reading.entries()?;
         let records = entries
             .into_iter()
             .map(|entry| Ok((entry.tick, Record::decode(&entry)?)))
             .collect::<Result<Vec<_>, Error>>()?;
-        Ok(Ledger { written: records.len(), records })
+        Ok((reading.head()?, Ledger { written: records.len(), records }))
     }
 
     pub fn add(&mut self, tick: Tick, record: Record) {
@@ -82,16 +83,32 @@ impl Ledger {
         self.records.get(self.through(tick).len()).map(|&(made, _)| made)
     }
 
-    fn last<T>(&self, of: impl Fn(&Record) -> Option<T>) -> Option<T> {
-        self.records.iter().rev().find_map(|(_, record)| of(record))
+    /// The records that were made by the end of a tick, as a ledger that no store has yet.
+    pub fn cut(&self, tick: Tick) -> Ledger {
+        Ledger { records: self.through(tick).to_vec(), written: 0 }
+    }
+
+    /// The seed of the ticks after this one.
+    pub fn seed_after(&self, tick: Tick) -> u64 {
+        let seed = |(_, record): &(Tick, Record)| if let Record::Seed(seed) = record { Some(*seed) } else { None };
+        self.through(tick).iter().rev().find_map(seed).unwrap_or(0)
     }
 
     pub fn seed(&self) -> u64 {
-        self.last(|record| if let Record::Seed(seed) = record { Some(*seed) } else { None }).unwrap_or(0)
+        self.seed_after(Tick::MAX)
+    }
+
+    fn all_limits(&self) -> impl DoubleEndedIterator<Item = Limits> {
+        self.records.iter().filter_map(|(_, it)| if let Record::Limits(limits) = it { Some(*limits) } else { None })
     }
 
     pub fn limits(&self) -> Limits {
-        self.last(|record| if let Record::Limits(limits) = record { Some(*limits) } else { None }).unwrap_or_default()
+        self.all_limits().next_back().unwrap_or_default()
+    }
+
+    /// Limits that allow every recorded tick, and all that `given` allows.
+    pub fn widest_limits(&self, given: Limits) -> Limits {
+        self.all_limits().fold(given, |a, b| Limits { rows: a.rows.max(b.rows), rounds: a.rounds.max(b.rounds) })
     }
 
     /// The semantics number under which a tick ran.
@@ -117,76 +134,14 @@ impl Ledger {
 
     /// How many revisions the program has had.
     pub fn revisions(&self) -> usize {
-        self.records.iter().filter(|(_, record)| matches!(record, Record::Revision(_))).count()
+        self.records.iter().filter(|(_, record)| *record == Record::Revision).count()
     }
 
-    fn file(&self, name: &str) -> Option<&str> {
-        self.records.iter().find_map(|(_, record)| match record {
-            Record::File(known, text) if known == name => Some(&**text),
-            _ => None,
-        })
+    /// The world that this one was forked from, and the last tick that they share.
+    pub fn parent(&self) -> Option<(&str, Tick)> {
+        self.records
+            .iter()
+            .rev()
+            .find_map(|(tick, it)| if let Record::Fork(name, _) = it { Some((&**name, *tick)) } else { None })
     }
-
-    /// Whether a source of this name is recorded.
-    pub fn has_file(&self, name: &str) -> bool {
-        self.file(name).is_some()
-    }
-
-    /// The program that the first `records` records make, with further sources after it. A file that neither the ledger
-    /// nor `files` has is read from the disk and added to `files`.
-    pub fn compile(
-        &self,
-        records: usize,
-        further: &[Source],
-        files: &mut NewFiles,
-        texts: Arc<Texts>,
-    ) -> Result<Program, Error> {
-        let (mut roots, mut constants) = (vec![], vec![]);
-        for (_, record) in &self.records[..records] {
-            match record {
-                Record::Constant(name, value) => constants.push((name.clone(), value.clone())),
-                Record::Revision(name) => {
-                    let text = self
-                        .file(name)
-                        .ok_or_else(|| Error::inconsistent(format!("its ledger lacks the text of {name}")))?;
-                    roots.push(Source { name: name.as_str().into(), text: text.into() });
-                }
-                _ => {}
-            }
-        }
-        roots.extend_from_slice(further);
-        let files = RefCell::new(files);
-        let read = |name: &str| -> Result<String, String> {
-            if let Some(text) = self.file(name).map(String::from).or_else(|| files.borrow().get(name).cloned()) {
-                return Ok(text);
-            }
-            let text =
-                whilom_query::standard(name).map_or_else(|| read_source(Path::new(name)), |text| Ok(text.into()))?;
-            files.borrow_mut().insert(name.into(), text.clone());
-            Ok(text)
-        };
-        Ok(whilom_query::compile(&roots, &constants, &read, texts)?)
-    }
-
-    /// Records sources as revisions of the program, with the files that they include.
-    pub fn revise(&mut self, tick: Tick, sources: Vec<Source>, files: NewFiles) {
-        files.into_iter().for_each(|(name, text)| self.add(tick, Record::File(name, text)));
-        for Source { name, text } in sources {
-            self.add(tick, Record::File(name.to_string(), text.to_string()));
-            self.add(tick, Record::Revision(name.to_string()));
-        }
-    }
-}
-
-/// The text of a program's file. It reads no further than a source may be long, so an endless device is refused.
-pub(crate) fn read_source(path: &Path) -> Result<String, String> {
-    use std::io::Read;
-    let (most, mut bytes) = (whilom_query::limits::MAX_SOURCE_BYTES, vec![]);
-    std::fs::File::open(path)
-        .and_then(|file| file.take(most as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|error| error.to_string())?;
-    if bytes.len() > most {
-        return Err(format!("it is longer than {most} bytes, which is the limit for a program's file"));
-    }
-    crate::load::decode_text(&bytes)
 }

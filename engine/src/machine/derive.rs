@@ -123,8 +123,9 @@ impl Derive {
             .filter_map(|layer| if let Layer::Pattern(index, it) = layer { Some((index, *it)) } else { None })
     }
 
-    /// Gives new dataflows the world as it stands. The state has their results already.
-    pub fn prime(&mut self, moment: &Moment, setting: &Setting) -> Result<(), Error> {
+    /// Gives new dataflows the world as it stands. The state has their results already, unless a revision has changed
+    /// what they mean.
+    pub fn prime(&mut self, moment: &Moment, is_revised: bool, setting: &Setting) -> Result<(), Error> {
         if self.caught_up.is_none() {
             let prompt = self
                 .layers
@@ -132,7 +133,10 @@ impl Derive {
                 .filter_map(|layer| if let Layer::Views(views) = layer { Some(&mut **views) } else { None });
             for views in prompt.chain(&mut self.lagging) {
                 views.push_everything(&moment.scene(Sight::Query, setting.chronicle, setting.meter))?;
-                views.advance(Time { tick: moment.now, step: 0 })?;
+                let results = views.advance(Time { tick: moment.now, step: 0 })?;
+                if is_revised {
+                    views.owe(moment, &results);
+                }
             }
             self.caught_up = Some(moment.now);
         }

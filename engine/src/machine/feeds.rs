@@ -5,6 +5,7 @@ use whilom_query::plan::{Layout, Source};
 use whilom_query::program::{Change, Program};
 use whilom_query::value::{ESCHATON, Tick, TypeId, Word};
 
+use super::owed::Owed;
 use crate::error::{Error, ErrorKind};
 use crate::exec::{Meter, Scene};
 use crate::state::Moment;
@@ -13,6 +14,8 @@ use crate::table::{ABSENT, Rows, Slot};
 /// Views that share a dataflow.
 pub(super) struct Views {
     group: Group,
+    views: Vec<TypeId>,
+    owed: Option<Owed>,
     feeds: Vec<Feed>,
     /// Row after row, as the group takes them.
     buffer: Vec<Word>,
@@ -36,7 +39,7 @@ impl Views {
     pub fn new(moment: &Moment, views: &[TypeId], meter: &Meter) -> Views {
         let limits = Limits { rounds: meter.limits.rounds, rows: meter.limits.rows };
         let group = Group::new(moment.program.clone(), views, moment.seed, limits);
-        Views { feeds: group.feeds().to_vec(), group, buffer: vec![] }
+        Views { feeds: group.feeds().to_vec(), group, views: views.into(), owed: None, buffer: vec![] }
     }
 
     pub fn next_due(&self) -> Option<Tick> {
@@ -48,7 +51,16 @@ impl Views {
     }
 
     pub fn advance(&mut self, through: Time) -> Result<Vec<Output>, Error> {
-        self.group.advance(through).map_err(|failure| Error::new(ErrorKind::Run, failure.to_string()))
+        let outputs = self.group.advance(through).map_err(|failure| Error::new(ErrorKind::Run, failure.to_string()))?;
+        Ok(match self.owed.take_if(|owed| owed.time <= through) {
+            Some(owed) => owed.settle(outputs),
+            None => outputs,
+        })
+    }
+
+    /// Makes the next tick's changes lead from the rows in the state, and not from these.
+    pub fn owe(&mut self, moment: &Moment, results: &[Output]) {
+        self.owed = Some(Owed::new(moment, &self.views, results));
     }
 
     fn deliver(&mut self, feed: usize, time: Time, program: &Program, delivery: Delivery) {

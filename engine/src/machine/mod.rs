@@ -8,13 +8,16 @@ mod digest;
 mod feeds;
 mod invariants;
 mod opening;
+mod owed;
 mod retell;
+mod revise;
 mod snapshot;
 
 use std::sync::Arc;
 
 pub(crate) use clocks::strike;
-pub(crate) use retell::{Retold, reads_transient, rematch, retell};
+pub(crate) use retell::{Retold, read_in_history, reads_transient, rematch, retell};
+pub(crate) use revise::{Revision, carry_matcher, statement};
 use whilom_dataflow::Time;
 use whilom_query::plan::Reads;
 use whilom_query::program::{Phase, Program, Rate, Rule};
@@ -53,8 +56,11 @@ pub(crate) struct Machine {
     pub invariants: Vec<Standing>,
     derive: Derive,
     loads: Vec<Load>,
-    /// The facts and `initially` rules from this rule on came with a revision, and run in the next tick.
-    rules_set_up: usize,
+    /// The program as the ledger has it, which the moment's may add definitions to.
+    pub recorded: Arc<Program>,
+    /// If the seed or program was revised after `now`: the facts and `initially` rules that came with that, and run in
+    /// the next tick.
+    revised: Option<Vec<usize>>,
     /// How many of the ledger's records it has taken up.
     pub records_seen: usize,
     /// The ticks through this one are in the chronicle already, and are only being run again.
@@ -76,12 +82,13 @@ impl Machine {
             invariants,
             derive,
             loads,
-            rules_set_up: 0,
+            recorded: program.clone(),
+            revised: None,
             records_seen: 0,
             recorded_through: -1,
             work: 0,
         };
-        machine.prepare(program, Retold::default(), meter);
+        machine.prepare(&program, meter);
         machine
     }
 
@@ -94,32 +101,14 @@ impl Machine {
         self.derive.matchers().find(|&(index, _)| index == pattern).map(|(_, matcher)| matcher)
     }
 
-    /// Takes up a program, keeping the patterns' partial matches.
-    fn prepare(&mut self, program: Arc<Program>, mut retold: Retold, meter: &Meter) {
-        self.books.grow(&program);
+    fn prepare(&mut self, program: &Program, meter: &Meter) {
+        self.books.grow(program);
         let repeats = |rule: &&Rule| matches!(rule.phase, Phase::Always | Phase::OnEvent);
-        self.rules = program
-            .rules
-            .iter()
-            .map(|rule| Some(rule).filter(repeats).map(|it| ReadyRule::new(&program, it)))
-            .collect();
-        self.invariants = program.invariants.iter().map(|it| Standing::new(&program, (&it.clause).into())).collect();
-        retold.0.extend(std::mem::take(&mut self.derive).into_matchers());
-        self.moment.grow(program.clone());
+        self.rules =
+            program.rules.iter().map(|rule| Some(rule).filter(repeats).map(|it| ReadyRule::new(program, it))).collect();
+        self.invariants = program.invariants.iter().map(|it| Standing::new(program, (&it.clause).into())).collect();
         let all: Vec<_> = program.derivations.iter().collect();
-        self.derive = Derive::new(&self.moment, &all, read_within_ticks(&program), retold, meter);
-    }
-
-    /// Moves to a program that adds to this one. The chronicle has the history of its new views and patterns.
-    pub fn revise(&mut self, program: Arc<Program>, retold: Retold, setting: &mut Setting) -> Result<(), Error> {
-        self.catch_up(setting)?;
-        let known = self.moment.program.types.len();
-        self.prepare(program.clone(), retold, setting.meter);
-        for ty in program.type_ids().skip(known).filter(|&ty| program.ty(ty).is_derived()) {
-            self.moment.recall_state(ty, setting.chronicle)?;
-            self.moment.recall_changes(ty, setting.chronicle)?;
-        }
-        Ok(())
+        self.derive = Derive::new(&self.moment, &all, read_within_ticks(program), Retold::default(), meter);
     }
 
     /// Takes up loaded rows, all of which are later than `now`.
@@ -137,12 +126,12 @@ impl Machine {
         if now < 0 {
             return Ok(Some(0));
         }
-        self.derive.prime(&self.moment, setting)?;
+        self.derive.prime(&self.moment, self.revised.is_some(), setting)?;
         let bodies = self.rules.iter_mut().flatten().map(|rule| &mut rule.body).chain(&mut self.invariants);
         bodies.for_each(|body| body.listen(moment));
         let is_quiet = self.rules.iter().flatten().all(|rule| rule.body.is_quiet(moment))
             && self.invariants.iter().all(|body| body.stays_unbroken(moment));
-        if !is_quiet || self.rules_set_up < self.rules.len() {
+        if !is_quiet || self.revised.is_some() {
             return Ok(now.checked_add(1));
         }
         let loads = self.loads.iter().map(|load| load.log.ticks.get(load.next).copied());
@@ -185,15 +174,12 @@ impl Machine {
 
     fn transact(&mut self, inputs: &[(Sources, Rule)], setting: &Setting) -> Result<(), Error> {
         let (program, tick) = (self.moment.program.clone(), self.now());
+        let late = self.take_up_revision();
         let mut transaction = Transaction::new(&program, &mut self.moment, &mut self.books, setting);
         transaction.take_due();
         propose_loads(&mut self.loads, &mut transaction);
         clocks::strike(&program, transaction.moment);
-        let late = &program.rules[std::mem::replace(&mut self.rules_set_up, program.rules.len())..];
-        let late = late
-            .iter()
-            .filter(|rule| matches!(rule.phase, Phase::Fact | Phase::Initially))
-            .map(|rule| (&program.sources, rule));
+        let late = late.into_iter().map(|at| (&program.sources, &program.rules[at]));
         for (nth, (sources, rule)) in late.chain(inputs.iter().map(|(sources, rule)| (sources, rule))).enumerate() {
             transaction
                 .run_once(rule, Rank::input(nth))

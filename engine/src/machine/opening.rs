@@ -14,7 +14,6 @@ impl Machine {
         while self.set_up_step(step, setting)? {
             step += 1;
         }
-        self.rules_set_up = program.rules.len();
 
         // All that was set up starts in this tick.
         for ty in program.type_ids().filter(|&ty| !self.moment.state.table(ty).is_empty()) {

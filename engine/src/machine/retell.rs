@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use whilom_dataflow::Time;
+use whilom_query::plan::Reads;
 use whilom_query::program::{Change, Derivation, Kind, Program};
 use whilom_query::value::{ESCHATON, NONE, Tick, TypeId};
 
@@ -21,11 +22,11 @@ const COMMIT_WORDS: usize = 1 << 20;
 #[derive(Default)]
 pub(crate) struct Retold(pub(super) BTreeMap<usize, Matcher>);
 
-/// The derivations of the types from `first` on: those that can be told the past, and those that read something which
-/// has none and so begin now.
-fn split(program: &Program, first: usize) -> (Vec<&Derivation>, Vec<&Derivation>) {
+/// The derivations of the fresh types: those that can be told the past, and those that read something which has none
+/// and so begin now. Views that recurse with one that is not fresh are in neither, and get their rows in the next tick.
+fn split<'p>(program: &'p Program, fresh: &[TypeId]) -> (Vec<&'p Derivation>, Vec<&'p Derivation>) {
     let mut pastless: Vec<TypeId> = program.type_ids().filter(|&ty| program.ty(ty).transient).collect();
-    let late = program.derivations.iter().filter(|it| products(program, it)[0].index() >= first);
+    let late = program.derivations.iter().filter(|it| products(program, it).iter().all(|ty| fresh.contains(ty)));
     late.partition(|it| {
         let has_past = !reads(program, it).types().any(|ty| pastless.contains(&ty));
         pastless.extend(products(program, it).into_iter().filter(|_| !has_past));
@@ -33,32 +34,39 @@ fn split(program: &Program, first: usize) -> (Vec<&Derivation>, Vec<&Derivation>
     })
 }
 
-/// Whether a view or pattern among the types from `first` on reads a transient type.
-pub(crate) fn reads_transient(program: &Program, first: usize) -> bool {
-    !split(program, first).1.is_empty()
+/// Whether a view or pattern among these types reads a transient type.
+pub(crate) fn reads_transient(program: &Program, fresh: &[TypeId]) -> bool {
+    !split(program, fresh).1.is_empty()
 }
 
-/// Computes the views and patterns among the types from `first` on, through `present.now`. Their changes go to the
-/// chronicle unless it has them already. Of `present`, only the transient types are read.
+/// The types whose past a program's own rules, invariants, views and patterns read.
+pub(crate) fn read_in_history(program: &Program) -> Vec<TypeId> {
+    let rules = program.rules.iter().flat_map(|rule| rule.body.iter().chain(&rule.tail));
+    let direct = Reads::of(program, rules.chain(program.invariants.iter().flat_map(|it| &it.clause.body)));
+    program.derivations.iter().map(|it| reads(program, it)).chain([direct]).flat_map(|it| it.history).collect()
+}
+
+/// Computes the views and patterns among the fresh types, through `present.now`. Their changes go to the chronicle
+/// unless it has them already. Of `present`, which may be of another program, only the transient types are read.
 pub(crate) fn retell(
-    program: &Arc<Program>,
-    first: usize,
+    (program, seed): (&Arc<Program>, u64),
+    fresh: &[TypeId],
     present: &Moment,
     is_recorded: bool,
     setting: &mut Setting,
 ) -> Result<Retold, Error> {
-    let (with_past, pastless) = split(program, first);
+    let (with_past, pastless) = split(program, fresh);
     let mut retold = Retold::default();
     if with_past.iter().any(|it| !is_recorded || matches!(it, Derivation::Pattern(_))) {
-        let mut moment = Moment::new(program.clone(), present.seed, -1);
+        let mut moment = Moment::new(program.clone(), seed, -1);
         moment.history.is_live = true;
         let derive = Derive::new(&moment, &with_past, vec![], Retold::default(), setting.meter);
-        let mut telling = Telling { moment, derive, first, recorded_through: if is_recorded { ESCHATON } else { -1 } };
-        telling.run(&inputs(program, &with_past, first), present.now, setting)?;
+        let mut telling = Telling { moment, derive, fresh, recorded_through: if is_recorded { ESCHATON } else { -1 } };
+        telling.run(&inputs(program, &with_past, fresh), present.now, setting)?;
         retold.0.extend(telling.derive.into_matchers());
     }
     for &derivation in pastless.iter().filter(|it| !is_recorded && matches!(it, Derivation::Views { .. })) {
-        begin_now(program, derivation, present, setting)?;
+        begin_now(Moment::new(program.clone(), seed, present.now), derivation, present, setting)?;
     }
     Ok(retold)
 }
@@ -74,42 +82,42 @@ pub(crate) fn rematch(
     let (mut moment, only) = (Moment::new(program.clone(), seed, -1), [&Derivation::Pattern(pattern)]);
     moment.history.is_live = true;
     let derive = Derive::new(&moment, &only, vec![], Retold::default(), setting.meter);
-    let mut telling = Telling { moment, derive, first: usize::MAX, recorded_through: ESCHATON };
-    telling.run(&inputs(program, &only, usize::MAX), tick, setting)?;
+    let mut telling = Telling { moment, derive, fresh: &[], recorded_through: ESCHATON };
+    telling.run(&inputs(program, &only, &[]), tick, setting)?;
     Ok(telling.derive.into_matchers().next().expect("it has the pattern").1)
 }
 
-/// The types before `first` that these derivations read, with their faults.
-fn inputs(program: &Program, derivations: &[&Derivation], first: usize) -> Vec<TypeId> {
+/// The types that these derivations read, with their faults, but for the fresh ones.
+fn inputs(program: &Program, derivations: &[&Derivation], fresh: &[TypeId]) -> Vec<TypeId> {
     let read = derivations.iter().flat_map(|it| reads(program, it).types().collect::<Vec<_>>());
     let mut inputs: Vec<TypeId> =
-        read.flat_map(|ty| [Some(ty), program.ty(ty).faults]).flatten().filter(|ty| ty.index() < first).collect();
+        read.flat_map(|ty| [Some(ty), program.ty(ty).faults]).flatten().filter(|ty| !fresh.contains(ty)).collect();
     inputs.sort_unstable();
     inputs.dedup();
     inputs
 }
 
 /// Starts the rows that views have now.
-fn begin_now(program: &Arc<Program>, views: &Derivation, present: &Moment, setting: &mut Setting) -> Result<(), Error> {
-    let (mut moment, own) = (Moment::new(program.clone(), present.seed, present.now), products(program, views));
-    for ty in inputs(program, &[views], usize::MAX).into_iter().filter(|ty| !own.contains(ty)) {
+fn begin_now(mut moment: Moment, views: &Derivation, present: &Moment, setting: &mut Setting) -> Result<(), Error> {
+    let program = &moment.program.clone();
+    for ty in inputs(program, &[views], &products(program, views)) {
         if !program.ty(ty).transient {
             moment.recall_state(ty, setting.chronicle)?;
-        } else if ty.index() < present.program.types.len() {
-            moment.state.table_mut(ty).append(&present.state.rows(ty));
+        } else if let Some(there) = present.program.find(&program.ty(ty).name) {
+            moment.state.table_mut(ty).append(&present.state.rows(there));
         }
     }
     Derive::new(&moment, &[views], vec![], Retold::default(), setting.meter).start_lagging(&mut moment, -1, setting)
 }
 
-struct Telling {
+struct Telling<'f> {
     moment: Moment,
     derive: Derive,
-    first: usize,
+    fresh: &'f [TypeId],
     recorded_through: Tick,
 }
 
-impl Telling {
+impl Telling<'_> {
     fn run(&mut self, inputs: &[TypeId], last: Tick, setting: &mut Setting) -> Result<(), Error> {
         let program = self.moment.program.clone();
         let mut tracks: Vec<_> = inputs.iter().flat_map(|&ty| KINDS.map(|change| (ty, change))).collect();
@@ -162,7 +170,7 @@ impl Telling {
         }
         for &ty in moment.changes.touched() {
             moment.history.add(ty, tick, moment.changes.delta(ty));
-            if ty.index() >= self.first && tick > self.recorded_through {
+            if self.fresh.contains(&ty) && tick > self.recorded_through {
                 setting.chronicle.record(&moment.program, ty, tick, moment.changes.delta(ty));
             }
         }

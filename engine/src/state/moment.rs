@@ -26,15 +26,9 @@ impl Moment {
     pub fn new(program: Arc<Program>, seed: u64, now: Tick) -> Moment {
         let (state, changes, history) = Default::default();
         let mut moment = Moment { program: program.clone(), seed, now, state, changes, history };
-        moment.grow(program);
+        moment.state.grow(&program);
+        moment.changes.grow(&program);
         moment
-    }
-
-    /// Moves to a program that has this one's types and maybe more.
-    pub fn grow(&mut self, program: Arc<Program>) {
-        self.state.grow(&program);
-        self.changes.grow(&program);
-        self.program = program;
     }
 
     pub fn scene<'a>(&'a self, sight: Sight<'a>, chronicle: &'a Chronicle, meter: &'a Meter) -> Scene<'a> {

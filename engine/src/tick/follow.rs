@@ -30,14 +30,18 @@ impl Transaction<'_> {
     /// Ends the woken rows that have decayed to nothing, and gives the keys and value of those that decay alone moved.
     fn settle_woken(&mut self, ty: TypeId) -> Rows {
         let (def, draft) = (self.def(ty), &self.books.types[ty.index()].draft);
-        let Some(law) = Law::of(def).filter(|_| !draft.woken.is_empty()) else { return Rows::new(def.columns.len()) };
+        if draft.woken.is_empty() {
+            return Rows::new(def.columns.len());
+        }
+        let law = Law::of(def);
         let words = |slots: &[Slot]| slots.iter().map(|&slot| Word::from(slot)).collect::<Vec<_>>();
         let (mut updated, mut found) = (RowSet::new(1, 1), vec![]);
         draft.updated.iter().for_each(|slots| updated.insert(&[&words(slots)], slots.len(), &mut found));
         updated.find(&[&words(&draft.woken)], draft.woken.len(), &mut found);
         let (values, ending) = (self.values_now(ty, &draft.woken), self.are_ending(ty, &draft.woken));
         let untouched = (0..values.len() as u32).filter(|&at| found[at as usize] == ABSENT && !ending(at as usize));
-        let (gone, left): (Vec<u32>, Vec<u32>) = untouched.partition(|&at| law.is_gone(values[at as usize]));
+        let (gone, left): (Vec<u32>, Vec<u32>) =
+            untouched.partition(|&at| law.is_some_and(|law| law.is_gone(values[at as usize])));
         let mut rows = Rows::gathered(&self.moment.state.table(ty).rows().columns(..def.identity()), &draft.woken);
         rows.push_column(values);
         let gone = gone.into_iter().map(|at| draft.woken[at as usize]).collect();

@@ -7,12 +7,11 @@ use whilom_query::diagnostic::Diagnostic;
 use whilom_query::program::{Kind, Program, TypeDef};
 use whilom_query::source::Source;
 
+use super::fit::refuse_former_names;
 use super::open::{source_file, warnings_of};
 use super::{Home, World};
 use crate::error::{Error, ErrorKind};
-use crate::ledger::{NewFiles, Record};
-use crate::machine::{Setting, reads_transient, retell};
-use crate::state::Moment;
+use crate::ledger::{NewFiles, Record, source_records};
 
 /// What a view or pattern means, to tell whether a new clause or `def` has changed it.
 fn meaning(program: &Program, def: &TypeDef) -> String {
@@ -70,10 +69,14 @@ impl World {
             world.refuse_rewriting(&program)?;
             if is_causal {
                 world.begin_change()?;
+                world.revise(source_records(sources, files).collect())?;
+                world.make_durable()?;
+            } else {
+                refuse_former_names(&world.ledger, &world.recorded, &program)?;
+                world.redefine(program, (sources, files))?;
             }
-            world.redefine(program, (sources, files))?;
             world.warnings.extend(warnings);
-            if is_causal { world.record_definitions().and_then(|()| world.make_durable()) } else { Ok(()) }
+            Ok(())
         })
     }
 
@@ -87,31 +90,24 @@ impl World {
         for (_, record) in self.ledger.records() {
             match record {
                 Record::File(name, text) => _ = files.insert(name.clone(), text.clone()),
-                Record::Revision(name) => sources
+                Record::Source(name) => sources
                     .extend(files.remove(name).map(|text| Source { name: name.as_str().into(), text: text.into() })),
                 _ => {}
             }
         }
         let mut world = World::create([sources, further].concat(), files, &self.options)?;
         world.meter.cancelled = self.meter.cancelled.clone();
+        (world.outlet, world.keeping.retained) = (self.outlet.take(), self.keeping.retained);
         *self = world;
-        Ok(())
+        self.renew_outlet()
     }
 
     /// Refuses what would change recorded history.
     fn refuse_rewriting(&self, new: &Program) -> Result<(), Error> {
-        let old = &*self.program;
-        let refusal = if let Some(load) = new.loads.get(old.loads.len()) {
-            Diagnostic::error(load.span, "a `load` cannot be added to a world that has begun")
-                .help("append later rows with `run WORLD --load`")
-        } else if let Some(def) =
-            self.first_altered(new).filter(|&at| at < self.chronicle.own_types).map(|at| &old.types[at])
-        {
-            let message = format!("`{}` is part of this world's history, so what it means cannot be changed", def.name);
-            Diagnostic::error(def.span, message).help("define a view of another name that reads it")
-        } else {
-            return Ok(());
-        };
+        let Some(at) = self.first_altered(new).filter(|&at| at < self.recorded.types.len()) else { return Ok(()) };
+        let def = &self.program.types[at];
+        let message = format!("`{}` is part of this world's history, so what it means cannot be changed", def.name);
+        let refusal = Diagnostic::error(def.span, message).help("define a view of another name that reads it");
         Err(Error::placed(ErrorKind::Program, &new.sources, refusal))
     }
 
@@ -124,64 +120,16 @@ impl World {
 
     /// Moves to a program that has the ledger's and these sources, and gives its new views and patterns their history.
     pub(super) fn redefine(&mut self, program: Arc<Program>, unrecorded: (Vec<Source>, NewFiles)) -> Result<(), Error> {
-        let first =
-            if self.first_altered(&program).is_some() { self.chronicle.own_types } else { self.program.types.len() };
-        if reads_transient(&program, first) {
-            self.wake()?;
-        }
-        self.catch_up()?;
-        self.recalled = None;
-        let outcome = self.retell_from(&program, first);
-        if outcome.is_ok() {
-            (self.program, self.unrecorded) = (program, unrecorded);
-        } else {
-            // Part of a history may have been written, so what was defined before is told again.
-            self.canceller().reset();
-            self.retell_from(&self.program.clone(), self.chronicle.own_types)?;
-        }
-        outcome
-    }
-
-    fn retell_from(&mut self, program: &Arc<Program>, first: usize) -> Result<(), Error> {
-        let is_afresh = first == self.chronicle.own_types;
-        let has_stale_types =
-            is_afresh && self.machine.as_ref().is_some_and(|it| it.moment.program.types.len() > first);
-        if has_stale_types && !matches!(self.home, Home::Reading(_)) {
-            self.commit(true)?;
-        }
-        if is_afresh {
-            self.chronicle.discard_scratch();
-        }
-        let nothing = Moment::new(program.clone(), self.ledger.seed(), self.now());
-        let mut setting = Setting { chronicle: &mut self.chronicle, meter: &self.meter };
-        let retold =
-            retell(program, first, self.machine.as_ref().map_or(&nothing, |it| &it.moment), false, &mut setting)?;
-        if let Some(mut machine) = self.machine.take().filter(|_| !has_stale_types) {
-            machine.revise(program.clone(), retold, &mut setting)?;
-            self.machine = Some(machine);
-        }
+        self.move_to(&program, self.ledger.seed(), self.first_altered(&program).is_some())?;
+        self.unrecorded = unrecorded;
         Ok(())
-    }
-
-    /// Puts the definitions that lasted only while the world was open into its ledger.
-    fn record_definitions(&mut self) -> Result<(), Error> {
-        self.wake()?;
-        self.catch_up()?;
-        self.chronicle.adopt(&self.program)?;
-        let (sources, files) = std::mem::take(&mut self.unrecorded);
-        self.ledger.revise(self.now(), sources, files);
-        self.machine.iter_mut().for_each(|machine| machine.records_seen = self.ledger.records().len());
-        self.commit(true)
     }
 
     /// An input that needs a definition which the ledger lacks has that recorded first.
     pub(super) fn record_input(&mut self, text: &str) -> Result<(), Error> {
-        if !self.unrecorded.0.is_empty() {
-            let texts = self.program.vocabulary.texts.clone();
-            if self.ledger.compile(self.ledger.records().len(), &[], &mut NewFiles::new(), texts)?.input(text).is_err()
-            {
-                self.record_definitions()?;
-            }
+        if self.recorded.input(text).is_err() {
+            let (sources, files) = self.unrecorded.clone();
+            self.revise(source_records(sources, files).collect())?;
         }
         self.ledger.add(self.now(), Record::Input(text.into()));
         Ok(())

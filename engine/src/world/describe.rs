@@ -43,13 +43,16 @@ pub struct Info {
     pub now: i64,
     /// The digest of its history through `now`.
     pub digest: u64,
-    /// The world that it was forked from.
+    /// The world that it was forked from, and the last tick that they share.
     pub parent: Option<String>,
+    /// The tick before which its chronicle is trimmed, if it is.
+    pub trimmed_before: Option<i64>,
     /// Each type's name, with the changes and the bytes that the chronicle has of it.
     pub types: Vec<(String, u64, u64)>,
 }
 
-fn keyword(def: &TypeDef) -> Option<&'static str> {
+/// The word that declares a type, unless the checker added it.
+pub(super) fn keyword(def: &TypeDef) -> Option<&'static str> {
     match def.kind {
         Kind::Event => Some("event"),
         Kind::Existent => Some("existent"),
@@ -125,12 +128,9 @@ impl World {
             seed: self.ledger.seed(),
             now: self.now(),
             digest: self.chronicle.head.digest,
-            parent: None,
-            types: self.program.types[..self.chronicle.own_types]
-                .iter()
-                .filter(|def| keyword(def).is_some())
-                .map(size)
-                .collect(),
+            parent: self.ledger.parent().map(|(name, tick)| format!("{name} at tick {tick}")),
+            trimmed_before: self.chronicle.store.read()?.trimmed_before()?,
+            types: self.recorded.types.iter().filter(|def| keyword(def).is_some()).map(size).collect(),
         })
     }
 

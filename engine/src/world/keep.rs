@@ -1,5 +1,6 @@
 //! When a world's ticks go to its store: commits, snapshots and the write lock.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -23,17 +24,33 @@ const SPARE_TEXTS: usize = 100_000;
 
 pub(super) struct Keeping {
     committed_at: Instant,
+    /// When progress was last reported.
+    pub told_at: Instant,
     texts_in_use: usize,
     /// Whether the world has changed since its last snapshot.
     is_ahead: bool,
+    /// How many of the latest ticks keep their chronicle, if not all.
+    pub retained: Option<i64>,
     /// Why nothing more can be recorded.
     pub broken: Option<Error>,
 }
 
 impl Default for Keeping {
     fn default() -> Keeping {
-        Keeping { committed_at: Instant::now(), texts_in_use: 0, is_ahead: false, broken: None }
+        Keeping {
+            committed_at: Instant::now(),
+            told_at: Instant::now(),
+            texts_in_use: 0,
+            is_ahead: false,
+            retained: None,
+            broken: None,
+        }
     }
+}
+
+pub(super) fn changed_since_opened(path: &Path) -> Error {
+    let message = format!("{} has been changed since it was opened; open it again to go on", path.display());
+    Error::new(ErrorKind::Storage, message)
 }
 
 impl World {
@@ -49,19 +66,22 @@ impl World {
             let (head, entries) = store.read().and_then(|reading| Ok((reading.head()?, reading.entries()?.len())))?;
             if (head.now, head.digest, entries) != (self.now(), self.chronicle.head.digest, self.ledger.records().len())
             {
-                let message =
-                    format!("{} has been changed since it was opened; open it again to go on", path.display());
-                return Err(Error::new(ErrorKind::Storage, message));
+                return Err(changed_since_opened(path));
             }
             (self.chronicle.store, self.home) = (Arc::new(store), Home::Writing(path.clone()));
-            if self.ledger.limits() != self.meter.limits {
-                self.ledger.add(self.now(), Record::Limits(self.meter.limits));
-            }
-            if self.ledger.semantics(self.now() + 1) != SEMANTICS {
-                self.ledger.add(self.now(), Record::Semantics(SEMANTICS));
-            }
+            self.record_settings();
         }
         self.wake()
+    }
+
+    /// Records the limits and the semantics under which the next ticks run, where they are new.
+    pub(super) fn record_settings(&mut self) {
+        if self.ledger.limits() != self.meter.limits {
+            self.ledger.add(self.now(), Record::Limits(self.meter.limits));
+        }
+        if self.ledger.semantics(self.now() + 1) != SEMANTICS {
+            self.ledger.add(self.now(), Record::Semantics(SEMANTICS));
+        }
     }
 
     /// Brings the views that lag up to `now`.
@@ -92,9 +112,14 @@ impl World {
     pub(super) fn commit(&mut self, with_snapshot: bool) -> Result<(), Error> {
         self.keeping.broken.clone().map_or(Ok(()), Err)?;
         self.catch_up()?;
-        let snapshot = self.machine.as_mut().filter(|_| with_snapshot).map(|it| it.snapshot(self.chronicle.own_types));
+        let snapshot = self.machine.as_mut().filter(|_| with_snapshot).map(|it| it.snapshot());
         self.keeping.is_ahead &= snapshot.is_none();
-        self.chronicle.commit(&self.program, self.ledger.revisions(), self.ledger.take_unwritten(), snapshot)?;
+        let outcome =
+            self.chronicle.commit(&self.program, self.ledger.revisions(), self.ledger.take_unwritten(), snapshot);
+        outcome.inspect_err(|error| self.keeping.broken = Some(error.clone()))?;
+        if with_snapshot {
+            self.trim()?;
+        }
         self.keeping.committed_at = Instant::now();
         let texts = &self.program.vocabulary.texts;
         if let Some(machine) =
@@ -111,10 +136,16 @@ impl World {
     pub(super) fn make_durable(&mut self) -> Result<(), Error> {
         if self.home == Home::Nowhere {
             // Running a tick again reads its loaded rows from the store.
-            return if self.chronicle.enclosures.is_empty() { Ok(()) } else { self.commit(false) };
+            let is_needed = !self.chronicle.enclosures.is_empty() || self.outlet.is_some();
+            return if is_needed { self.commit(false) } else { Ok(()) };
         }
         self.commit(false)?;
-        Ok(self.chronicle.store.wait()?)
+        self.chronicle.store.wait().map_err(|error| self.keeping.broken.insert(error.into()).clone())
+    }
+
+    /// Commits what a world that is being changed holds back, so that its store has all of it.
+    pub(super) fn flush(&mut self) -> Result<(), Error> {
+        if matches!(self.home, Home::Reading(_)) { Ok(()) } else { self.commit(false) }
     }
 
     /// Writes a snapshot, so that the world opens and goes on without running anything again. Dropping a world does the
@@ -124,7 +155,9 @@ impl World {
     }
 
     fn finish(&mut self) -> Result<(), Error> {
-        if !matches!(self.home, Home::Writing(_)) || !std::mem::take(&mut self.keeping.is_ahead) {
+        // The call that broke it has said why.
+        let can_write = matches!(self.home, Home::Writing(_)) && self.keeping.broken.is_none();
+        if !can_write || !std::mem::take(&mut self.keeping.is_ahead) {
             return Ok(());
         }
         self.commit(true)?;

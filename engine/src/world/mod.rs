@@ -1,14 +1,24 @@
 //! A world as users hold it. Each file here adds one group of its methods.
 
+mod copy;
 mod define;
 mod describe;
+mod diff;
 mod explore;
+mod fit;
+mod fork;
 mod keep;
 mod open;
 mod query;
+mod reader;
+mod replay;
+mod restore;
+mod retention;
+mod revise;
 mod run;
 mod sift;
 mod times;
+mod verify;
 mod why;
 
 use std::path::PathBuf;
@@ -16,8 +26,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use describe::{Info, TypeInfo};
+pub use diff::{Difference, Mismatch};
 pub use explore::rehearse;
+pub use fork::Fork;
 pub use open::{check, is_world};
+pub use reader::Reader;
 use whilom_query::program::Program;
 use whilom_query::source::Source;
 pub(crate) use why::{Archive, Vantage, Viewer};
@@ -36,7 +49,9 @@ use crate::machine::Machine;
 pub struct World {
     options: Options,
     ledger: Ledger,
-    /// The ledger's program, and then `unrecorded`.
+    /// The ledger's program.
+    recorded: Arc<Program>,
+    /// The same, and then `unrecorded`.
     program: Arc<Program>,
     /// Definitions that change nothing in the world, and so are not in its ledger; and the files that they include.
     unrecorded: (Vec<Source>, NewFiles),
@@ -50,6 +65,8 @@ pub struct World {
     /// All work is done on these threads, whose stacks have room for the deepest plan.
     pool: Arc<rayon::ThreadPool>,
     keeping: keep::Keeping,
+    /// Where its readers find its commits, once it has any.
+    outlet: Option<reader::Outlet>,
     warnings: Vec<Warning>,
     load_notes: Vec<String>,
 }
@@ -127,6 +144,18 @@ impl World {
         if result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Cancelled) {
             self.canceller().reset();
         }
+        result
+    }
+
+    /// Does some work on another world, which this one's canceller stops meanwhile.
+    fn on_pool_of<T: Send>(
+        &self,
+        other: &mut World,
+        work: impl FnOnce(&mut World) -> Result<T, Error> + Send,
+    ) -> Result<T, Error> {
+        let own = std::mem::replace(&mut other.meter.cancelled, self.meter.cancelled.clone());
+        let result = other.on_pool(work);
+        other.meter.cancelled = own;
         result
     }
 }

@@ -11,7 +11,7 @@ use super::{Home, World};
 use crate::error::{Error, ErrorKind, Warning};
 use crate::exec::Meter;
 use crate::history::Chronicle;
-use crate::ledger::{Ledger, LoadRecord, NewFiles, Record, read_source};
+use crate::ledger::{Ledger, LoadRecord, NewFiles, Record, read_source, source_records};
 use crate::limits::Limits;
 use crate::load::{self, Loaded, Scope};
 use crate::machine::Machine;
@@ -62,7 +62,7 @@ pub(super) fn compile_new(
     let constants = options.sets.iter().map(|(name, value)| Record::Constant(name.clone(), value.clone()));
     settings.into_iter().chain(constants).for_each(|record| ledger.add(-1, record));
     let program = ledger.compile(ledger.records().len(), &sources, &mut files, Arc::default())?;
-    ledger.revise(-1, sources, files);
+    source_records(sources, files).chain([Record::Revision]).for_each(|record| ledger.add(-1, record));
     Ok((ledger, program))
 }
 
@@ -102,10 +102,7 @@ impl World {
             ));
         }
         let store = Store::open_reader(path.as_ref())?;
-        let (head, ledger) = store.read().and_then(|reading| Ok((reading.head()?, reading.entries()?)))?;
-        let ledger = Ledger::read(ledger)?;
-        let program = ledger.compile(ledger.records().len(), &[], &mut NewFiles::new(), Arc::default())?;
-        let mut world = World::assemble(ledger, program, store, head, Home::Reading(path.as_ref().into()), options)?;
+        let mut world = World::of_store(Arc::new(store), path.as_ref(), options)?;
         if !options.loads.is_empty() {
             world.on_pool(|world| {
                 let loaded = world.read_data(Scope::Only)?;
@@ -118,10 +115,24 @@ impl World {
         Ok(world)
     }
 
+    /// Opens a damaged world for reading, if its ledger is whole. What is damaged gives an error when it is read, and
+    /// [`replay`](Self::replay) needs none of it.
+    pub fn salvage(path: impl AsRef<Path>, options: &Options) -> Result<World, Error> {
+        let store = Store::open_salvage(path.as_ref())?;
+        World::of_store(Arc::new(store), path.as_ref(), &options.clone().read_only(true))
+    }
+
+    /// A reader of a store's latest commit.
+    pub(super) fn of_store(store: Arc<Store>, name: &Path, options: &Options) -> Result<World, Error> {
+        let (head, ledger) = Ledger::latest(&store)?;
+        let program = ledger.program(Arc::default())?;
+        World::assemble(ledger, program, store, head, Home::Reading(name.into()), options)
+    }
+
     pub(super) fn assemble(
         ledger: Ledger,
         program: Program,
-        store: Store,
+        store: impl Into<Arc<Store>>,
         head: Head,
         home: Home,
         options: &Options,
@@ -131,18 +142,22 @@ impl World {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(64 << 20).build();
         let pool = pool.map_err(|error| Error::request(format!("cannot start {threads} threads: {error}")))?;
         let (limits, timing, literal_plans) = (options.limits(ledger.limits()), options.profile, options.literal_plans);
+        let (meter, program) =
+            (Meter { limits, threads, timing, literal_plans, ..Meter::default() }, Arc::new(program));
         Ok(World {
             options: options.clone(),
-            chronicle: Chronicle::new(Arc::new(store), head, program.types.len()),
+            chronicle: Chronicle::new(store.into(), head, super::retention::rebuilder(&meter)),
             ledger,
-            program: Arc::new(program),
+            recorded: program.clone(),
+            program,
             unrecorded: Default::default(),
             home,
             machine: None,
             recalled: None,
-            meter: Meter { limits, threads, timing, literal_plans, ..Meter::default() },
+            meter,
             pool: Arc::new(pool),
             keeping: Default::default(),
+            outlet: None,
             warnings: vec![],
             load_notes: vec![],
         })

@@ -98,7 +98,7 @@ impl World {
 
     fn recall(&mut self, tick: Tick, reads: &Reads) -> Result<(), Error> {
         let fresh = || Recalled {
-            moment: Moment::new(self.program.clone(), self.ledger.seed(), tick),
+            moment: Moment::new(self.program.clone(), self.ledger.seed_after(tick), tick),
             states: vec![],
             events: vec![],
         };

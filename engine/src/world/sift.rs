@@ -9,7 +9,7 @@ use super::describe::label_in;
 use crate::answer::Value;
 use crate::error::{Error, ErrorKind};
 use crate::exec::Scene;
-use crate::machine::{Setting, rematch};
+use crate::machine::{Setting, carry_matcher, rematch};
 use crate::patterns::{self, Matcher};
 use crate::stories::{self, Beat, SiftOptions, Stories};
 
@@ -85,7 +85,7 @@ impl World {
     ) -> Result<T, Error> {
         let program = self.program.clone();
         let pattern = &program.patterns[index];
-        let (is_own, transient) = (pattern.ty.index() < self.chronicle.own_types, transient_input(&program, pattern));
+        let (is_own, transient) = (self.chronicle.is_own(program.ty(pattern.ty)), transient_input(&program, pattern));
         self.on_pool(|world| {
             if tick == world.now() && (is_own || transient.is_some() || world.machine.is_some()) {
                 world.wake()?;
@@ -94,18 +94,21 @@ impl World {
                 ));
             }
             world.catch_up()?;
-            let Some(transient) = transient else {
-                let mut setting = Setting { chronicle: &mut world.chronicle, meter: &world.meter };
-                return Ok(look(&rematch(&program, index, world.ledger.seed(), tick, &mut setting)?));
-            };
-            // The chronicle lacks what the pattern saw, so the world must run again from a snapshot.
-            let machine = is_own.then(|| world.restore(tick)).transpose()?;
-            machine.as_ref().and_then(|it| it.matcher(index)).map(look).ok_or_else(|| {
-                let (name, transient) = (&program.ty(pattern.ty).name, &program.ty(transient).name);
-                Error::request(format!(
-                    "`{name}` reads `{transient}`, which is transient, and was defined after tick {tick}"
-                ))
-            })
+            // The chronicle lacks what the pattern saw, or what it meant then, so the world runs again from a snapshot.
+            let name = &program.ty(pattern.ty).name;
+            if is_own
+                && (transient.is_some() || world.ledger.has_changed_meanings())
+                && let Some(matcher) = world.restore(tick)?.matcher_named(name)
+            {
+                return Ok(look(&carry_matcher(matcher, &program, index)));
+            }
+            if let Some(transient) = transient.map(|ty| &program.ty(ty).name) {
+                let message =
+                    format!("`{name}` reads `{transient}`, which is transient, and was defined after tick {tick}");
+                return Err(Error::request(message));
+            }
+            let mut setting = Setting { chronicle: &mut world.chronicle, meter: &world.meter };
+            Ok(look(&rematch(&program, index, world.ledger.seed(), tick, &mut setting)?))
         })
     }
 }

@@ -54,6 +54,13 @@ impl Names {
     }
 }
 
+impl crate::program::Program {
+    /// Whether it declares a constant of this name.
+    pub fn has_constant(&self, name: &str) -> bool {
+        self.names.constants.contains_key(name)
+    }
+}
+
 type Declared = Result<(), Box<Diagnostic>>;
 
 fn clash(name: &Name, message: String, help: &str) -> Declared {

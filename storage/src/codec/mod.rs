@@ -94,6 +94,13 @@ pub(crate) fn decode_segment(
     Ok(Segment { revision: record.revision, ticks, block })
 }
 
+/// Decodes a segment from its record and its log, past the checksums that would keep a fuzzer's bytes out.
+#[doc(hidden)]
+pub fn decode_unchecked(record: &[u8], log: &[u8]) -> Option<Segment> {
+    let read = |extent: Range<u64>| Ok(log.get(extent.start as usize..extent.end as usize).ok_or(Malformed)?.to_vec());
+    decode_segment(&crate::records::decode(record).ok()?, u64::MAX, read).ok()
+}
+
 /// Walks the columns of a chunk.
 struct Decoder<R> {
     rows: usize,

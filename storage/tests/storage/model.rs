@@ -40,7 +40,7 @@ impl Step {
     pub fn commit(&self, store: &Store) -> Result<(), Error> {
         match self {
             Step::Batch(batch) => store.submit(batch.clone()).and_then(|()| store.wait()),
-            Step::Trim(before) => store.trim_chronicle(*before),
+            Step::Trim(before) => store.trim_chronicle(*before, vec![]),
         }
     }
 }

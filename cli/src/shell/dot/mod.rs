@@ -8,6 +8,7 @@ mod map;
 mod plot;
 mod population;
 mod read;
+mod save;
 mod settings;
 mod sift;
 mod step;
@@ -35,6 +36,8 @@ pub const COMMANDS: &[Command] = &[
     watch::DROP,
     explain::EXPLAIN,
     explain::PROFILE,
+    save::SAVE,
+    save::FORK,
     read::READ,
     settings::FORMAT,
     settings::TIMER,

@@ -39,7 +39,7 @@ impl<'w> Archive<'w> {
     pub fn program_in(&mut self, tick: Tick) -> Result<Arc<Program>, Error> {
         let ledger = &self.world.ledger;
         let known = ledger.through(tick - 1).len();
-        let alters = |(_, record): &(Tick, Record)| matches!(record, Record::Revision(_) | Record::Constant(..));
+        let alters = |(_, record): &(Tick, Record)| *record == Record::Revision;
         if !ledger.records()[known..].iter().any(alters) {
             return Ok(self.program());
         }
@@ -49,8 +49,21 @@ impl<'w> Archive<'w> {
         }
         let texts = self.world.program.vocabulary.texts.clone();
         let program = Arc::new(ledger.compile(records, &[], &mut NewFiles::new(), texts)?);
+        self.refuse_rearranged(&program, tick)?;
         self.eras.push((records, program.clone()));
         Ok(program)
+    }
+
+    /// An explanation knows a type by its position in the program, which a fork's new program may have changed.
+    pub(super) fn refuse_rearranged(&self, then: &Program, tick: Tick) -> Result<(), Error> {
+        let now = &self.world.program.types;
+        if then.types.len() <= now.len() && then.types.iter().zip(now).all(|(a, b)| a.name == b.name) {
+            return Ok(());
+        }
+        Err(Error::request(format!(
+            "the explanation reaches tick {tick}, which ran under a program with other types than this world's\n\
+             help: lower the depth, or ask a fork at that tick"
+        )))
     }
 
     /// The inputs that took effect in a tick.
@@ -60,7 +73,7 @@ impl<'w> Archive<'w> {
 
     /// The ticks before this one in which something ran only once: the set-up, an input, or a revision's facts.
     pub fn ticks_with_news(&self, before: Tick) -> Vec<Tick> {
-        let is_news = |(_, record): &&(Tick, Record)| matches!(record, Record::Input(_) | Record::Revision(_));
+        let is_news = |(_, record): &&(Tick, Record)| matches!(record, Record::Input(_) | Record::Revision);
         let mut ticks: Vec<Tick> =
             self.world.ledger.through(before - 2).iter().filter(is_news).map(|(made, _)| made + 1).collect();
         ticks.dedup();

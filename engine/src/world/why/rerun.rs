@@ -68,6 +68,7 @@ impl Archive<'_> {
             _ => self.world.restore(from)?,
         };
         self.world.run_again(&mut machine, from, &mut |_| {})?;
+        self.refuse_rearranged(&machine.moment.program, from.max(0))?;
         self.world.run_again(&mut machine, through, watch)?;
         Ok(self.reruns.machine.insert(machine))
     }
@@ -91,6 +92,7 @@ impl Archive<'_> {
             Some(kept) => kept,
             None => (0, self.world.restore(-1)?),
         };
+        self.refuse_rearranged(&machine.moment.program, 0)?;
         machine.moment.now = 0;
         let setting = Setting { chronicle: &mut self.world.chronicle, meter: &self.world.meter };
         for step in done..steps {

@@ -92,7 +92,7 @@ impl Archive<'_> {
             Viewer::Rule | Viewer::SetUp(_) => self.program_in(vantage.tick)?,
             Viewer::Pattern | Viewer::Query => self.program(),
         };
-        let mut moment = Moment::new(program.clone(), self.world.ledger.seed(), vantage.tick);
+        let mut moment = Moment::new(program.clone(), self.world.ledger.seed_after(vantage.tick - 1), vantage.tick);
         if vantage.tick > 0 {
             strike(&program, &mut moment);
         }

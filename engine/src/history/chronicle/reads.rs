@@ -1,0 +1,133 @@
+//! Reads the chronicle, wherever its ticks are: in the store, waiting for a commit, or trimmed and to be rebuilt.
+
+use std::ops::RangeInclusive;
+
+use whilom_query::program::{Change, Program};
+use whilom_query::value::{Tick, Ty, TypeId};
+use whilom_storage::{Part, Reading, Segment, Stream};
+
+use super::{Chronicle, digest_stream, kind_of, stream};
+use crate::error::Error;
+use crate::history::{Log, from_block};
+use crate::state::column_types;
+use crate::table::Rows;
+
+type Visit<'v, T> = &'v mut dyn FnMut(T) -> Result<(), Error>;
+
+impl Chronicle {
+    /// One kind of a type's changes in some ticks.
+    pub fn read(
+        &self,
+        program: &Program,
+        ty: TypeId,
+        change: Change,
+        ticks: RangeInclusive<Tick>,
+    ) -> Result<Log, Error> {
+        let mut log = Log::new(column_types(program.ty(ty)).len());
+        self.each_stretch(program, ty, change, ticks.clone(), &mut |stretch| {
+            log.extend(stretch, &ticks);
+            Ok(())
+        })?;
+        Ok(log)
+    }
+
+    /// The same changes a stretch at a time, so that they are never all in memory.
+    pub fn each_stretch(
+        &self,
+        program: &Program,
+        ty: TypeId,
+        change: Change,
+        ticks: RangeInclusive<Tick>,
+        visit: &mut dyn FnMut(&Log) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let (def, types) = (program.ty(ty), column_types(program.ty(ty)));
+        let (stream, stored) = (stream(def, change), &mut |it| visit(&Log::from_segment(it, &types, program)?));
+        if self.is_own(def) {
+            self.each_own_segment(&stream, ticks.clone(), stored)?;
+        } else if let Some(scratch) = &self.scratch {
+            each_segment(&scratch.read()?, &stream, ticks.clone(), stored)?;
+        }
+        let mut last = Log::new(types.len());
+        self.open.get(&def.name).into_iter().for_each(|logs| last.extend(&logs[kind_of(change)], &ticks));
+        visit(&last)
+    }
+
+    fn each_own_segment(
+        &self,
+        stream: &Stream,
+        ticks: RangeInclusive<Tick>,
+        visit: Visit<Segment>,
+    ) -> Result<(), Error> {
+        let (reading, (mut first, last)) = (self.store.read()?, ticks.into_inner());
+        if let Some(kept) = reading.stream_trimmed_before(stream).filter(|&kept| first < kept && first <= last) {
+            let lost = first..=last.min(kept - 1);
+            let rebuilt = (self.rebuild)(&self.store, &stream.name, *lost.end())?;
+            each_segment(&rebuilt.read()?, stream, lost, visit)?;
+            first = kept;
+        }
+        each_segment(&reading, stream, first..=last, visit)
+    }
+
+    /// Rows that are stored in the ledger.
+    pub fn read_ledger(
+        &self,
+        program: &Program,
+        stream: &Stream,
+        types: &[Ty],
+        ticks: RangeInclusive<Tick>,
+    ) -> Result<Log, Error> {
+        let mut log = Log::new(types.len());
+        each_segment(&self.store.read()?, stream, ticks.clone(), &mut |segment| {
+            log.extend(&Log::from_segment(segment, types, program)?, &ticks);
+            Ok(())
+        })?;
+        Ok(log)
+    }
+
+    /// The digests of the ticks that changed something.
+    pub fn digests(&self, program: &Program, ticks: RangeInclusive<Tick>) -> Result<Log, Error> {
+        let mut log = self.read_ledger(program, &digest_stream(), &[Ty::INT], ticks.clone())?;
+        log.extend(&self.digests, &ticks);
+        Ok(log)
+    }
+
+    /// How many changes of these types are stored.
+    pub fn stored_rows(&self, program: &Program, types: &[TypeId]) -> Result<u64, Error> {
+        let mut rows = 0;
+        for store in [Some(&*self.store), self.scratch.as_ref()].into_iter().flatten() {
+            let streams = store.read()?.streams()?;
+            let is_wanted =
+                |it: &Stream| it.part == Part::Chronicle && types.iter().any(|&ty| program.ty(ty).name == it.name);
+            rows += streams.iter().filter(|it| is_wanted(&it.stream)).map(|it| it.rows).sum::<u64>();
+        }
+        Ok(rows)
+    }
+
+    /// The last snapshot that is not after a tick.
+    pub fn snapshot_by(&self, tick: Tick) -> Result<Option<Tick>, Error> {
+        Ok(self.store.read()?.snapshots()?.into_iter().rfind(|&it| it <= tick))
+    }
+
+    /// A part of a snapshot, if it has it.
+    pub fn snapshot_rows(
+        &self,
+        program: &Program,
+        tick: Tick,
+        name: &str,
+        types: &[Ty],
+    ) -> Result<Option<Rows>, Error> {
+        self.store.read()?.snapshot_part(tick, name)?.map(|block| from_block(block, types, program)).transpose()
+    }
+}
+
+fn each_segment(
+    reading: &Reading,
+    stream: &Stream,
+    ticks: RangeInclusive<Tick>,
+    visit: Visit<Segment>,
+) -> Result<(), Error> {
+    if ticks.is_empty() {
+        return Ok(());
+    }
+    reading.segments(stream, ticks, u64::MAX)?.try_for_each(|segment| visit(segment?))
+}

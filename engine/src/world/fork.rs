@@ -1,0 +1,123 @@
+//! Branches a world's past.
+
+use std::path::PathBuf;
+
+use super::open::{source_file, warnings_of};
+use super::{Home, World};
+use crate::error::Error;
+use crate::ledger::{Ledger, NewFiles, Record, source_records};
+
+/// Where a [`World::fork`] branches off, and what is different from the next tick on.
+#[derive(Clone, Debug)]
+pub struct Fork {
+    tick: i64,
+    seed: Option<u64>,
+    sets: Vec<(String, String)>,
+    inputs: Vec<String>,
+    program: Option<PathBuf>,
+    out: Option<PathBuf>,
+    replace: bool,
+}
+
+impl Fork {
+    /// With the same history through this tick.
+    pub fn at(tick: i64) -> Fork {
+        Fork { tick, seed: None, sets: vec![], inputs: vec![], program: None, out: None, replace: false }
+    }
+
+    /// Another seed.
+    pub fn seed(self, seed: u64) -> Fork {
+        Fork { seed: Some(seed), ..self }
+    }
+
+    /// Another value for a constant, as in [`Options::set`](crate::Options::set).
+    pub fn set(mut self, name: impl Into<String>, value: impl Into<String>) -> Fork {
+        self.sets.push((name.into(), value.into()));
+        self
+    }
+
+    /// An outside input for the next tick, as in [`World::input`].
+    pub fn input(mut self, text: impl Into<String>) -> Fork {
+        self.inputs.push(text.into());
+        self
+    }
+
+    /// The file of a program that takes the place of the world's. Types keep their history by name.
+    pub fn program(self, path: impl Into<PathBuf>) -> Fork {
+        Fork { program: Some(path.into()), ..self }
+    }
+
+    /// The file in which the fork is kept. Without one, nothing outlasts its [`World`].
+    pub fn out(self, path: impl Into<PathBuf>) -> Fork {
+        Fork { out: Some(path.into()), ..self }
+    }
+
+    /// Whether that file may replace one that exists.
+    pub fn replace(self, replace: bool) -> Fork {
+        Fork { replace, ..self }
+    }
+}
+
+impl World {
+    /// A new world with the same history through a tick, which then goes its own way. It needs nothing of this one.
+    ///
+    /// ```
+    /// use whilom::{Fork, Value, World};
+    ///
+    /// let program = "const PAY = 1; affinity Purse(coins: int); set Purse[] += PAY when true;";
+    /// let mut world = World::from_text(program, &Default::default())?;
+    /// world.step(10)?;
+    /// let mut richer = world.fork(&Fork::at(4).set("PAY", "100"))?;
+    /// richer.step(2)?;
+    /// assert_eq!(richer.query("Purse(coins)")?.value(0, 0), Value::Int(204));
+    /// # Ok::<(), whilom::Error>(())
+    /// ```
+    pub fn fork(&mut self, fork: &Fork) -> Result<World, Error> {
+        self.refuse_unrecorded(fork.tick)?;
+        let mut child = self.on_pool(|world| {
+            world.flush()?;
+            world.copy_through(fork.tick, fork.out.as_ref(), fork.replace)
+        })?;
+        let parent = match &self.home {
+            Home::Reading(path) | Home::Writing(path) => path.display().to_string(),
+            Home::Nowhere => "a world that was not saved".into(),
+        };
+        self.on_pool_of(&mut child, |child| child.branch(fork, parent))?;
+        Ok(child)
+    }
+
+    /// Makes a copy into a fork.
+    fn branch(&mut self, fork: &Fork, parent: String) -> Result<(), Error> {
+        let now = self.now();
+        self.wake()?;
+        self.ledger.add(now, Record::Fork(parent, self.chronicle.head.digest));
+        self.record_settings();
+        let mut records: Vec<Record> = fork.seed.map(Record::Seed).into_iter().collect();
+        if let Some(path) = &fork.program {
+            records.extend(self.replacement(path)?);
+        }
+        records.extend(fork.sets.iter().map(|(name, value)| Record::Constant(name.clone(), value.clone())));
+        if !records.is_empty() {
+            self.revise(records)?;
+        }
+        if fork.program.is_some() {
+            self.warnings.extend(warnings_of(&self.program, 0));
+        }
+        for input in &fork.inputs {
+            self.program.input(input)?;
+            self.record_input(input)?;
+        }
+        self.commit(true)?;
+        Ok(self.chronicle.store.publish()?)
+    }
+
+    /// The records that put a file's program in place. The constants that it still has keep what `--set` gave them.
+    fn replacement(&self, path: &std::path::Path) -> Result<Vec<Record>, Error> {
+        let (sources, mut files) = (vec![source_file(path)?], NewFiles::new());
+        let program = Ledger::default().compile(0, &sources, &mut files, Default::default())?;
+        let constants = self.ledger.constants(self.ledger.records().len()).into_iter();
+        let kept =
+            constants.filter(|(name, _)| program.has_constant(name)).map(|(name, value)| Record::Constant(name, value));
+        Ok([Record::Replacement].into_iter().chain(kept).chain(source_records(sources, files)).collect())
+    }
+}

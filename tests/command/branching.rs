@@ -1,0 +1,79 @@
+//! `replay`, `fork` and `diff`, and the shell's `.save` and `.fork`.
+
+use crate::Sandbox;
+
+#[test]
+fn a_fork_stands_alone_and_names_its_parent() {
+    let sandbox = Sandbox::with_world();
+    sandbox.whilom("fork family.whdb --at 1900-01-03 --out fork.whdb --set GIFT=7").success();
+    ["family.whdb", "family.wh"].iter().for_each(|name| std::fs::remove_file(sandbox.path(name)).unwrap());
+    assert_eq!(sandbox.csv("run fork.whdb --ticks 6 -q 'Person(1, coins: n)'"), "n\n7\n");
+    assert_eq!(sandbox.info("fork.whdb")["parent"], "family.whdb at tick 2");
+    sandbox.whilom("replay fork.whdb").success();
+}
+
+#[test]
+fn a_fork_that_is_refused_leaves_no_file() {
+    let sandbox = Sandbox::with_world();
+    let files = || std::fs::read_dir(sandbox.path("")).unwrap().count();
+    let before = files();
+    for (flags, phrase) in [
+        ("--at 9", "has not come"),
+        ("--at 2 --set GIFTS=1", "no constant `GIFTS`"),
+        ("--at 2 --do 'end Persn(1)'", "no type `Persn`"),
+        ("--at 2 --program dice.wh", "calendar"),
+    ] {
+        sandbox.whilom(&format!("fork family.whdb --out fork.whdb {flags}")).fails(1, &[phrase]);
+    }
+    sandbox.whilom("fork family.whdb --at 2 --out dice.wh").fails(1, &["already exists"]);
+    assert_eq!(files(), before);
+}
+
+#[test]
+fn diff_shows_where_two_worlds_part_and_what_follows() {
+    let sandbox = Sandbox::with_world();
+    sandbox.whilom("fork family.whdb --at 4 --out fork.whdb --do 'end Person(3)'").success();
+    sandbox.whilom("diff family.whdb fork.whdb --at 4").success();
+    let shorter = sandbox.whilom("diff family.whdb fork.whdb --format csv");
+    assert_eq!((shorter.code, &*shorter.stdout), (Some(1), "tick,world,fact,change\n5,family.whdb,\"\",goes on\n"));
+    sandbox.whilom("run fork.whdb --ticks 4").success();
+    let outcome = sandbox.whilom("diff family.whdb fork.whdb --format csv");
+    let expected = r#"tick,world,fact,change
+5,fork.whdb,"Person(3, ""Cy"", Man, 0)",ends
+8,family.whdb,"Married(1, 3)",holds
+8,family.whdb,"Married(3, 1)",holds
+8,family.whdb,"Person(3, ""Cy"", Man, 0)",holds
+"#;
+    assert_eq!((outcome.code, &*outcome.stdout, &*outcome.stderr), (Some(1), expected, ""));
+}
+
+#[test]
+fn replay_stops_where_it_is_told_on_any_number_of_threads() {
+    let sandbox = Sandbox::with_world();
+    for threads in [1, 2, 8] {
+        sandbox.whilom(&format!("replay family.whdb --to 5 --out part.whdb --force --threads {threads}")).success();
+        assert_eq!(sandbox.info("part.whdb")["now"], 5);
+        sandbox.whilom("run part.whdb --ticks 3").success();
+        sandbox.whilom("diff family.whdb part.whdb").success();
+    }
+}
+
+#[test]
+fn the_shell_saves_a_world_and_forks_it_where_it_looks() {
+    let sandbox = Sandbox::with_world();
+    let script = ".step 3\n.save \"my world.whdb\"\n.step 5\n.at 2\n.fork fork.whdb --do \"end Person(3)\"\n";
+    sandbox.piping("repl family.wh", script).success();
+    sandbox.whilom("diff family.whdb 'my world.whdb'").success();
+    assert_eq!(sandbox.csv("run fork.whdb --ticks 1 -q 'Person.end(p), t = now'"), "p,t\n3,3\n");
+    sandbox.piping("repl family.whdb", ".save other.whdb\n").fails(1, &["kept in family.whdb already"]);
+    sandbox.piping("repl family.wh", ".save family.whdb\n").fails(1, &["already exists"]);
+}
+
+#[test]
+fn keep_warns_and_old_ticks_still_answer() {
+    let sandbox = Sandbox::with_programs();
+    let outcome = sandbox.whilom("run dice.wh --ticks 1000 --keep 10 --out dice.whdb");
+    assert!(outcome.stderr.contains("semantics"), "{outcome:?}");
+    assert_eq!(sandbox.info("dice.whdb")["types"][0]["rows"], 11);
+    assert_eq!(sandbox.csv("query dice.whdb 'Roll(n) at 7'"), sandbox.csv("run dice.wh --ticks 7 -q 'Roll(n)'"));
+}

@@ -1,0 +1,72 @@
+//! A world that is stopped at any tick and opened again goes on as if it had never stopped.
+
+use std::path::Path;
+
+use whilom::{Options, World};
+
+use crate::dice::Dice;
+use crate::{Folder, contents, digest, open, options, repository, rounds, worlds};
+
+/// A longer run is stopped after each of this many ticks, and then in the middle and at the end.
+const MOST_STOPS: i64 = 40;
+
+/// Runs a program without stopping, and beside it twice with stops: once closing the file at each, and once taking a
+/// copy of a file that is still open, which has no snapshot of its last tick.
+fn compare(program: &Path, options: &Options, ticks: Option<&str>) {
+    let folder = Folder::new();
+    let [closed, unclosed, copy] = ["closed", "unclosed", "copy"].map(|name| folder.path(name));
+    let mut steady = World::from_file(program, &options.clone().out(&unclosed)).unwrap();
+    World::from_file(program, &options.clone().out(&closed)).unwrap().close().unwrap();
+    let last = ticks.map_or(steady.last_loaded_tick().unwrap_or(0), |it| steady.parse_count(it).unwrap());
+    let mut stops: Vec<i64> = (0..=last.min(MOST_STOPS)).chain([(last / 2).max(last.min(MOST_STOPS)), last]).collect();
+    stops.dedup();
+    for stop in stops {
+        std::fs::copy(&unclosed, &copy).unwrap();
+        steady.run_to(stop, &mut |_| {}).unwrap();
+        let expected = (digest(&mut steady), contents(&mut steady, stop));
+        for path in [&closed, &copy] {
+            let place = format!("{} in tick {stop} of {}", program.display(), path.display());
+            let mut resumed = open(path);
+            resumed.run_to(stop, &mut |_| {}).unwrap_or_else(|error| panic!("{place}: {error}"));
+            resumed.close().unwrap();
+            let mut reopened = open(path);
+            assert_eq!((digest(&mut reopened), contents(&mut reopened, stop)), expected, "{place}");
+        }
+    }
+    let mut again = open(&closed).replay(last, &crate::options(), &mut |_| {}).unwrap();
+    assert_eq!(contents(&mut again, last), contents(&mut steady, last), "the replay of {}", program.display());
+}
+
+#[test]
+fn every_case() {
+    let mut compared = 0;
+    for path in std::fs::read_dir(repository().join("tests/cases")).unwrap().map(|entry| entry.unwrap().path()) {
+        let text = std::fs::read_to_string(&path).unwrap_or_default();
+        let settings = |word: &'static str| text.lines().filter_map(move |line| line.strip_prefix(word));
+        if path.extension().is_some_and(|it| it == "wh") && settings("//! error").next().is_none() {
+            let constants = settings("//! set ").filter_map(|it| it.split_once('='));
+            let options = constants.fold(options(), |options, (name, value)| options.set(name, value));
+            compare(&path, &options, settings("//! ticks ").next());
+            compared += 1;
+        }
+    }
+    assert!(compared > 100);
+}
+
+#[test]
+fn every_example() {
+    for example in whilom_examples::ALL {
+        let folder = Folder::new();
+        example.files.iter().for_each(|file| _ = folder.write(file.path, file.contents));
+        compare(&folder.path(&format!("{}.wh", example.name)), &options(), Some(&rounds(2, 100).to_string()));
+    }
+}
+
+#[test]
+fn generated_worlds() {
+    for seed in 0..rounds(3, 60) {
+        let folder = Folder::new();
+        let program = worlds::world(&mut Dice::new(seed), 6) + crate::revisions::STORIES;
+        compare(&folder.write("world.wh", &program), &options().seed(seed), Some("15"));
+    }
+}
