@@ -44,6 +44,18 @@ fn a_betrayal_ends_the_marriage_and_splits_the_home() {
 }
 
 #[test]
+fn a_leap_year_brings_one_birthday_and_one_anniversary() {
+    let sandbox = with_plot(
+        "initially end Married(a) when Person(a);
+        initially set p.birthday = 228, set p.age = 20 when Person(p);
+        initially start Married(1, 2, 228, 1914), set Charge[1, 2] = 0, set Charge[2, 1] = 0;",
+    );
+    let claims = "Person(1, age: 22)
+        count { Anniversary(1, 2) at _ } == 2";
+    sandbox.bears_out("plot.wh --set FOUNDERS=4 --ticks 1916-03-02", claims);
+}
+
+#[test]
 fn the_homeless_build_again() {
     let sandbox = with_plot("end Place(place) when now == 100, Place(place, kind: House);");
     let claims = "count { Home(_) at 100 } == 0
