@@ -60,7 +60,7 @@ pub(crate) struct Machine {
     pub recorded: Arc<Program>,
     /// If the seed or program was revised after `now`: the facts and `initially` rules that came with that, and run in
     /// the next tick.
-    revised: Option<Vec<usize>>,
+    pub revised: Option<Vec<usize>>,
     /// How many of the ledger's records it has taken up.
     pub records_seen: usize,
     /// The ticks through this one are in the chronicle already, and are only being run again.

@@ -73,9 +73,10 @@ impl Inquiry<'_> {
         for ran in ticks {
             let makers = self.makers(ran)?;
             for candidate in wanted.candidates(&makers, fact.tick - ran) {
-                let causes = self.causes_by(&candidate)?;
+                let program = &makers[candidate.nth].program;
+                let causes = self.under(program, |this| this.causes_by(&candidate))?;
                 if causes.is_empty() {
-                    failed.push(self.failed(&candidate)?);
+                    failed.push(self.under(program, |this| this.failed(&candidate))?);
                 }
                 proposed.extend(causes.into_iter().map(|cause| cause.reason));
             }

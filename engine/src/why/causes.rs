@@ -30,7 +30,9 @@ pub(super) enum Act {
 
 /// An effect on some rows.
 pub(super) struct Wanted {
-    pub ty: TypeId,
+    ty: TypeId,
+    /// By which a maker's program knows the type.
+    name: String,
     pub act: Act,
     /// The rows, in both orders if the type is symmetric.
     masks: Vec<Mask>,
@@ -86,10 +88,10 @@ pub(super) fn pin(conds: &[Cond], wanted: impl IntoIterator<Item = (VarId, Word)
 
 impl Wanted {
     /// The variable for each column that a head names, if it has this effect.
-    fn columns(&self, head: &Head) -> Option<Vec<Option<VarId>>> {
+    fn columns(&self, maker: &Maker, head: &Head) -> Option<Vec<Option<VarId>>> {
         let all = |vars: &[VarId]| Some(vars.iter().copied().map(Some).collect());
         match (&head.action, self.act) {
-            _ if head.ty != self.ty => None,
+            _ if maker.program.ty(head.ty).name != self.name => None,
             (Action::Occur(row), Act::Occur) | (Action::Start { row, .. }, Act::Start(None)) => all(row),
             (Action::Start { row, lasts: Some(_) }, Act::Start(_)) => all(row),
             (Action::End(named), Act::End) => Some(named.clone()),
@@ -104,7 +106,7 @@ impl Wanted {
         let mut all = vec![];
         for (nth, rule) in makers.iter().map(Maker::rule).enumerate() {
             for head in rule.heads.iter().filter(|head| head.after.is_some() == (delay > 0)) {
-                let Some(columns) = self.columns(head) else { continue };
+                let Some(columns) = self.columns(&makers[nth], head) else { continue };
                 let lasts = match (&head.action, self.act) {
                     (Action::Start { lasts, .. }, Act::Start(ticks)) => lasts.zip(ticks),
                     _ => None,
@@ -121,10 +123,9 @@ impl Wanted {
         all
     }
 
-    /// The positions of a proposal's rows that have this effect.
+    /// The positions of the rows that have this effect, in a proposal for its type.
     fn among(&self, proposal: &Proposal) -> Vec<u32> {
         let columns: Vec<usize> = match (proposal.effect, self.act) {
-            _ if proposal.ty != self.ty => return vec![],
             (Effect::Occur, Act::Occur) | (Effect::Start, Act::Start(_)) => (0..self.masks[0].len()).collect(),
             (Effect::End { named, .. }, Act::End | Act::EndWhole) => {
                 (0..64).filter(|at| named >> at & 1 == 1).collect()
@@ -147,7 +148,7 @@ impl Inquiry<'_> {
         if def.symmetric && mask[0] != mask[1] {
             masks.push([&[mask[1], mask[0]], &mask[2..]].concat());
         }
-        Wanted { ty, act, masks, identity: def.identity() }
+        Wanted { ty, name: def.name.clone(), act, masks, identity: def.identity() }
     }
 
     /// All that proposed an effect for a tick.
@@ -156,7 +157,7 @@ impl Inquiry<'_> {
         for ran in self.ticks_run(wanted, tick)? {
             let makers = self.makers(ran)?;
             for candidate in wanted.candidates(&makers, tick - ran) {
-                causes.extend(self.causes_by(&candidate)?);
+                causes.extend(self.under(&makers[candidate.nth].program, |this| this.causes_by(&candidate))?);
             }
         }
         Ok(causes)
@@ -167,7 +168,7 @@ impl Inquiry<'_> {
     pub(super) fn delayed<'m>(&self, wanted: &Wanted, makers: &'m [Maker]) -> Vec<(&'m Maker, &'m Head, Option<Tick>)> {
         let repeated = makers.iter().filter(|it| matches!(it.rule().phase, Phase::Always | Phase::OnEvent));
         let heads = repeated.flat_map(|maker| maker.rule().heads.iter().map(move |head| (maker, head)));
-        let heads = heads.filter(|(_, head)| wanted.columns(head).is_some());
+        let heads = heads.filter(|(maker, head)| wanted.columns(maker, head).is_some());
         heads.filter_map(|(maker, head)| Some((maker, head, constant(maker.rule(), head.after?)))).collect()
     }
 
@@ -188,7 +189,8 @@ impl Inquiry<'_> {
             );
         }
         if varies {
-            ticks.extend(self.archive.ticks_that_put_off(tick, &|proposal| wanted.among(proposal).len())?);
+            ticks
+                .extend(self.archive.ticks_that_put_off(&wanted.name, tick, &|proposal| wanted.among(proposal).len())?);
         }
         Ok(ticks)
     }

@@ -17,6 +17,7 @@ use crate::world::{Vantage, Viewer};
 /// One run of a statement with heads.
 #[derive(Clone)]
 pub(super) struct Maker {
+    pub program: Arc<Program>,
     statement: Statement,
     pub vantage: Vantage,
     pub rank: Rank,
@@ -24,21 +25,21 @@ pub(super) struct Maker {
 
 #[derive(Clone)]
 enum Statement {
-    Of(Arc<Program>, RuleId),
+    Of(RuleId),
     Input(Rc<(Sources, Rule)>),
 }
 
 impl Maker {
     pub fn rule(&self) -> &Rule {
         match &self.statement {
-            Statement::Of(program, id) => &program.rules[id.index()],
+            Statement::Of(id) => &self.program.rules[id.index()],
             Statement::Input(input) => &input.1,
         }
     }
 
     pub fn sources(&self) -> &Sources {
         match &self.statement {
-            Statement::Of(program, _) => &program.sources,
+            Statement::Of(_) => &self.program.sources,
             Statement::Input(input) => &input.0,
         }
     }
@@ -49,8 +50,8 @@ impl Maker {
     }
 }
 
-fn in_phases<'p>(program: &'p Program, phases: &'p [Phase]) -> impl Iterator<Item = RuleId> + 'p {
-    (0..).map(RuleId).zip(&program.rules).filter(|(_, rule)| phases.contains(&rule.phase)).map(|(id, _)| id)
+fn in_phase(program: &Program, phase: Phase) -> impl Iterator<Item = RuleId> + '_ {
+    (0..).map(RuleId).zip(&program.rules).filter(move |(_, rule)| rule.phase == phase).map(|(id, _)| id)
 }
 
 fn scheduled(program: &Program) -> impl Iterator<Item = RuleId> + '_ {
@@ -65,16 +66,17 @@ impl<'w> Inquiry<'w> {
     /// All that ran in a tick, in the order in which it took fresh ids.
     pub(super) fn makers(&mut self, tick: Tick) -> Result<Vec<Maker>, Error> {
         let (program, mut all) = (self.archive.program_in(tick)?, vec![]);
-        let of = |id| Statement::Of(program.clone(), id);
-        let mut add = |statement, viewer, rank| all.push(Maker { statement, vantage: Vantage { tick, viewer }, rank });
+        let of = Statement::Of;
+        let mut add = |statement, viewer, rank| {
+            all.push(Maker { program: program.clone(), statement, vantage: Vantage { tick, viewer }, rank })
+        };
         if tick == 0 {
-            in_phases(&program, &[Phase::Fact]).for_each(|id| add(of(id), Viewer::SetUp(0), Rank::DATA));
-            let steps = in_phases(&program, &[Phase::Initially]).zip(1..);
+            in_phase(&program, Phase::Fact).for_each(|id| add(of(id), Viewer::SetUp(0), Rank::DATA));
+            let steps = in_phase(&program, Phase::Initially).zip(1..);
             steps.for_each(|(id, step)| add(of(id), Viewer::SetUp(step), Rank::of(id)));
         } else {
-            let known = self.archive.program_in(tick - 1)?.rules.len();
-            let late = in_phases(&program, &[Phase::Fact, Phase::Initially]).filter(|id| id.index() >= known);
-            let mut once: Vec<Statement> = late.map(of).collect();
+            let late = self.archive.late_rules(tick)?.into_iter();
+            let mut once: Vec<Statement> = late.map(|at| of(RuleId(at as u32))).collect();
             for text in self.archive.inputs_in(tick) {
                 once.push(Statement::Input(Rc::new(program.input(&text)?)));
             }

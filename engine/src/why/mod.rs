@@ -41,13 +41,24 @@ type Reasons = Result<Vec<Reason>, Error>;
 /// The work on one question.
 struct Inquiry<'w> {
     archive: Archive<'w>,
-    /// As it is now.
+    /// The archive's: the program of the tick that is being explained.
     program: Arc<Program>,
+}
+
+impl Inquiry<'_> {
+    /// Does some work in terms of another program's types.
+    fn under<T>(&mut self, program: &Arc<Program>, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.program, program.clone());
+        self.archive.program = program.clone();
+        let outcome = work(self);
+        (self.archive.program, self.program) = (outer.clone(), outer);
+        outcome
+    }
 }
 
 /// Opens a fact, then the facts that it rests on, and so on, a level at a time.
 pub(crate) fn explain(archive: Archive, fact: Fact, depth: usize) -> Result<Reason, Error> {
-    let mut inquiry = Inquiry { program: archive.program(), archive };
+    let mut inquiry = Inquiry { program: archive.present(), archive };
     let (mut root, mut opened) = (inquiry.cite(fact, ""), HashSet::new());
     for _ in 0..depth.clamp(1, MOST_DEPTH) {
         let mut level = vec![];
@@ -55,10 +66,13 @@ pub(crate) fn explain(archive: Archive, fact: Fact, depth: usize) -> Result<Reas
         level.retain(|(fact, _)| opened.len() < MOST_OPENED && opened.insert(fact.clone()));
         // In the order of their ticks, so that whatever has to run again runs once for the level.
         level.sort_by_key(|(fact, _)| fact.tick);
-        let traced = level.into_iter().map(|(fact, reason)| Ok((inquiry.trace(&fact)?, reason)));
-        let mut traced = traced.collect::<Result<Vec<_>, Error>>()?;
-        traced.sort_by_key(|(trace, _)| trace.first_tick());
-        for (trace, reason) in traced {
+        let mut traced = vec![];
+        for (fact, reason) in level {
+            let mut trace = inquiry.trace(&fact)?;
+            traced.push((trace.first_tick(), trace, reason));
+        }
+        traced.sort_by_key(|(tick, ..)| *tick);
+        for (_, trace, reason) in traced {
             inquiry.follow(trace, reason)?;
         }
     }

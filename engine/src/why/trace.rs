@@ -6,7 +6,7 @@ use whilom_query::value::{Tick, Ty, TypeId, Word};
 
 use super::fact::fits;
 use super::words::and_more;
-use super::{Fact, Inquiry, MOST_SHOWN, Reason};
+use super::{Fact, Inquiry, MOST_SHOWN, Reason, Reasons};
 use crate::decay::{Anchor, Law};
 use crate::error::Error;
 use crate::table::{Rows, sorted_rows};
@@ -36,15 +36,22 @@ pub(super) struct Trace {
     leads: Vec<Lead>,
 }
 
-impl Trace {
-    pub fn first_tick(&self) -> Option<Tick> {
-        self.leads.iter().find_map(|lead| match lead {
-            Lead::Change(_, Found { tick, .. }) | Lead::View(Found { tick, .. }) | Lead::Value(_, _, tick) => {
-                Some(*tick)
-            }
-            Lead::Absence(fact) => Some(fact.tick),
+impl Lead {
+    /// The type that it is about, and the tick that decided it.
+    fn subject(&mut self) -> Option<(&mut TypeId, Tick)> {
+        match self {
+            Lead::Change(_, Found { ty, tick, .. })
+            | Lead::View(Found { ty, tick, .. })
+            | Lead::Value(Found { ty, .. }, _, tick)
+            | Lead::Absence(Fact { ty, tick, .. }) => Some((ty, *tick)),
             Lead::Known(_) => None,
-        })
+        }
+    }
+}
+
+impl Trace {
+    pub fn first_tick(&mut self) -> Option<Tick> {
+        self.leads.iter_mut().find_map(|lead| Some(lead.subject()?.1))
     }
 }
 
@@ -59,16 +66,28 @@ impl Inquiry<'_> {
     /// Opens the reason that stands for a fact.
     pub(super) fn follow(&mut self, trace: Trace, reason: &mut Reason) -> Result<(), Error> {
         (reason.text, reason.holds) = (trace.text, Some(trace.holds));
-        for lead in trace.leads {
-            reason.because.extend(match lead {
-                Lead::Change(change, found) => self.change(change, &found)?,
-                Lead::Value(found, column, updated) => self.value_of(&found, column, updated)?,
-                Lead::View(found) => self.derivation(&found)?,
-                Lead::Absence(fact) => self.absence(&fact)?,
-                Lead::Known(known) => vec![known],
-            });
+        for mut lead in trace.leads {
+            // A type that was declared later is explained as it is now.
+            let mut program = self.program.clone();
+            if let Some((ty, tick)) = lead.subject() {
+                let then = self.archive.program_in(tick)?;
+                if let Some(same) = then.find(&program.ty(*ty).name) {
+                    (*ty, program) = (same, then);
+                }
+            }
+            reason.because.extend(self.under(&program, |this| this.reasons_for(lead))?);
         }
         Ok(())
+    }
+
+    fn reasons_for(&mut self, lead: Lead) -> Reasons {
+        match lead {
+            Lead::Change(change, found) => self.change(change, &found),
+            Lead::Value(found, column, updated) => self.value_of(&found, column, updated),
+            Lead::View(found) => self.derivation(&found),
+            Lead::Absence(fact) => self.absence(&fact),
+            Lead::Known(known) => Ok(vec![known]),
+        }
     }
 
     fn smallest_first(&self, ty: TypeId, rows: &Rows, tick: Tick) -> Vec<Found> {

@@ -116,6 +116,8 @@ impl Inquiry<'_> {
             Some(_) => (written + " at _", "by"),
         };
         let text = format!("{}{remark} {when} {}", self.name(&fact), self.tick(fact.tick));
-        Reason { fact: Some((written, fact.tick)), waiting: Some(fact), ..Reason::new(text) }
+        // A view that a fork's program lacks can no longer be asked about.
+        let Some(ty) = self.archive.present().find(&self.program.ty(fact.ty).name) else { return Reason::new(text) };
+        Reason { fact: Some((written, fact.tick)), waiting: Some(Fact { ty, ..fact }), ..Reason::new(text) }
     }
 }

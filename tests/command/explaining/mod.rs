@@ -3,6 +3,7 @@
 mod absences;
 mod causes;
 mod every_case;
+mod forks;
 
 use whilom::{Options, World};
 

@@ -19,6 +19,8 @@ const FIRST_REACH: Tick = 64;
 
 pub(crate) struct Archive<'w> {
     pub(super) world: &'w mut World,
+    /// The program whose types are meant. A fork may have rearranged them, so they cross to another program by name.
+    pub program: Arc<Program>,
     /// The programs of earlier ticks, each with the number of records that make it.
     eras: Vec<(usize, Arc<Program>)>,
     pub(super) scenes: Vec<Rebuilt>,
@@ -27,11 +29,11 @@ pub(crate) struct Archive<'w> {
 
 impl<'w> Archive<'w> {
     pub(super) fn new(world: &'w mut World) -> Archive<'w> {
-        Archive { world, eras: vec![], scenes: vec![], reruns: Reruns::default() }
+        Archive { program: world.program.clone(), world, eras: vec![], scenes: vec![], reruns: Reruns::default() }
     }
 
     /// The program as it is now.
-    pub fn program(&self) -> Arc<Program> {
+    pub fn present(&self) -> Arc<Program> {
         self.world.program.clone()
     }
 
@@ -41,7 +43,7 @@ impl<'w> Archive<'w> {
         let known = ledger.through(tick - 1).len();
         let alters = |(_, record): &(Tick, Record)| *record == Record::Revision;
         if !ledger.records()[known..].iter().any(alters) {
-            return Ok(self.program());
+            return Ok(self.present());
         }
         let records = ledger.records()[..known].iter().rposition(alters).map_or(0, |last| last + 1);
         if let Some((_, program)) = self.eras.iter().find(|era| era.0 == records) {
@@ -49,21 +51,8 @@ impl<'w> Archive<'w> {
         }
         let texts = self.world.program.vocabulary.texts.clone();
         let program = Arc::new(ledger.compile(records, &[], &mut NewFiles::new(), texts)?);
-        self.refuse_rearranged(&program, tick)?;
         self.eras.push((records, program.clone()));
         Ok(program)
-    }
-
-    /// An explanation knows a type by its position in the program, which a fork's new program may have changed.
-    pub(super) fn refuse_rearranged(&self, then: &Program, tick: Tick) -> Result<(), Error> {
-        let now = &self.world.program.types;
-        if then.types.len() <= now.len() && then.types.iter().zip(now).all(|(a, b)| a.name == b.name) {
-            return Ok(());
-        }
-        Err(Error::request(format!(
-            "the explanation reaches tick {tick}, which ran under a program with other types than this world's\n\
-             help: lower the depth, or ask a fork at that tick"
-        )))
     }
 
     /// The inputs that took effect in a tick.
@@ -82,7 +71,7 @@ impl<'w> Archive<'w> {
 
     /// What the loaded rows of a type proposed in a tick.
     pub fn loaded_in(&self, ty: TypeId, tick: Tick) -> Result<Vec<Proposal>, Error> {
-        let (program, chronicle) = (&self.world.program, &self.world.chronicle);
+        let (program, chronicle) = (&self.program, &self.world.chronicle);
         let def = program.ty(ty);
         let types: Vec<Ty> = def.columns.iter().map(|column| column.ty).collect();
         let loads = self.world.ledger.loads().filter(|load| load.type_name == def.name && load.last_tick >= tick);
@@ -95,7 +84,7 @@ impl<'w> Archive<'w> {
 
     /// Whether the past of this kind of change can be searched without running anything again.
     pub fn is_recorded(&self, ty: TypeId, change: Change) -> bool {
-        let def = self.world.program.ty(ty);
+        let def = self.program.ty(ty);
         !def.transient || matches!((&def.kind, change), (Kind::Existent, Change::End))
     }
 
@@ -112,7 +101,7 @@ impl<'w> Archive<'w> {
         let (mut last, mut reach, mut found) = (*ticks.end(), FIRST_REACH, None::<(Tick, Rows)>);
         while found.is_none() && last >= *ticks.start() {
             let first = (last - reach).max(*ticks.start());
-            self.world.chronicle.each_stretch(&self.world.program, ty, change, first..=last, &mut |log| {
+            self.world.chronicle.each_stretch(&self.program, ty, change, first..=last, &mut |log| {
                 for row in log.span(&(first..=last)).filter(|&row| test(&log.rows, row)) {
                     found.take_if(|(tick, _)| *tick < log.ticks[row]);
                     found
@@ -133,7 +122,7 @@ impl<'w> Archive<'w> {
 
     /// The name of the existent that a word refers to.
     pub fn label(&mut self, ty: Ty, word: Word) -> Option<String> {
-        let value = Value::of(&self.world.program, ty, word);
+        let value = Value::of(&self.program, ty, word);
         self.world.label(&value)
     }
 

@@ -4,8 +4,9 @@
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use whilom_query::program::Change;
+use whilom_query::program::{Change, Program};
 use whilom_query::value::{Tick, TypeId, Word};
 
 use super::{Archive, Vantage};
@@ -28,6 +29,7 @@ pub(super) struct Reruns {
 /// What the chronicle lacks of one tick.
 pub(super) struct Glimpse {
     tick: Tick,
+    program: Arc<Program>,
     /// By type, the id above which the next tick's fresh ones count.
     tops: Vec<Word>,
     /// By type, if it is transient: its rows, and its changes of each kind.
@@ -40,17 +42,18 @@ impl Glimpse {
         let copy = |ty| (moment.state.rows(ty), KINDS.map(|kind| moment.changes.delta(ty).table(kind).rows().clone()));
         Glimpse {
             tick: moment.now,
+            program: moment.program.clone(),
             tops: machine.books.types.iter().map(|it| it.ids.top).collect(),
             transients: moment.program.type_ids().map(|ty| moment.program.ty(ty).transient.then(|| copy(ty))).collect(),
         }
     }
 
-    pub fn state(&self, ty: TypeId) -> Option<&Rows> {
-        Some(&self.transients.get(ty.index())?.as_ref()?.0)
+    pub fn state(&self, name: &str) -> Option<&Rows> {
+        Some(&self.transients[self.program.find(name)?.index()].as_ref()?.0)
     }
 
-    pub fn changes(&self, ty: TypeId, change: Change) -> Option<&Rows> {
-        let (_, all) = self.transients.get(ty.index())?.as_ref()?;
+    pub fn changes(&self, name: &str, change: Change) -> Option<&Rows> {
+        let (_, all) = self.transients[self.program.find(name)?.index()].as_ref()?;
         Some(&all[KINDS.iter().position(|&kind| kind == change.kind())?])
     }
 }
@@ -68,7 +71,6 @@ impl Archive<'_> {
             _ => self.world.restore(from)?,
         };
         self.world.run_again(&mut machine, from, &mut |_| {})?;
-        self.refuse_rearranged(&machine.moment.program, from.max(0))?;
         self.world.run_again(&mut machine, through, watch)?;
         Ok(self.reruns.machine.insert(machine))
     }
@@ -92,7 +94,6 @@ impl Archive<'_> {
             Some(kept) => kept,
             None => (0, self.world.restore(-1)?),
         };
-        self.refuse_rearranged(&machine.moment.program, 0)?;
         machine.moment.now = 0;
         let setting = Setting { chronicle: &mut self.world.chronicle, meter: &self.world.meter };
         for step in done..steps {
@@ -107,7 +108,10 @@ impl Archive<'_> {
     pub fn top_id(&mut self, vantage: Vantage, ty: TypeId) -> Result<Word, Error> {
         Ok(match vantage.steps_seen() {
             Some(steps) => self.set_up(steps)?.books.types[ty.index()].ids.top,
-            None => self.glimpse(vantage.tick - 1)?.tops[ty.index()],
+            None => {
+                let glimpse = self.glimpse(vantage.tick - 1)?;
+                glimpse.program.find(&self.program.ty(ty).name).map_or(0, |ty| glimpse.tops[ty.index()])
+            }
         })
     }
 
@@ -122,12 +126,13 @@ impl Archive<'_> {
         ticks: RangeInclusive<Tick>,
         test: &dyn Fn(&Rows, usize) -> bool,
     ) -> Result<Option<(Tick, Rows)>, Error> {
-        let mut last = *ticks.end();
-        let mut found = self.glimpse(last)?.changes(ty, change).and_then(|rows| Some((last, passing(rows, test)?)));
+        let (mut last, name) = (*ticks.end(), &self.program.ty(ty).name.clone());
+        let mut found = self.glimpse(last)?.changes(name, change).and_then(|rows| Some((last, passing(rows, test)?)));
         last -= 1;
         while found.is_none() && last >= *ticks.start() {
             let before = self.snapshot_before(last)?.max(ticks.start() - 1);
             self.rerun(before, last, &mut |machine| {
+                let Some(ty) = machine.moment.program.find(name) else { return };
                 let rows = machine.moment.changes.delta(ty).table(change).rows();
                 found = passing(rows, test).map(|rows| (machine.now(), rows)).or(found.take());
             })?;
@@ -136,9 +141,25 @@ impl Archive<'_> {
         Ok(found)
     }
 
-    /// The ticks in which effects were put off until `due`. `count` tells how many of a proposal's rows matter.
-    pub fn ticks_that_put_off(&mut self, due: Tick, count: &dyn Fn(&Proposal) -> usize) -> Result<Vec<Tick>, Error> {
-        let waiting = |machine: &Machine| machine.books.pending.due(due).iter().map(count).sum::<usize>();
+    /// The facts and `initially` rules that came with a revision, and ran in a tick.
+    pub fn late_rules(&mut self, tick: Tick) -> Result<Vec<usize>, Error> {
+        if Arc::ptr_eq(&self.program_in(tick)?, &self.program_in(tick - 1)?) {
+            return Ok(vec![]);
+        }
+        Ok(self.rerun(tick - 1, tick - 1, &mut |_| {})?.revised.clone().unwrap_or_default())
+    }
+
+    /// The ticks in which effects on a type were put off until `due`. `count` tells how many of a proposal's rows matter.
+    pub fn ticks_that_put_off(
+        &mut self,
+        name: &str,
+        due: Tick,
+        count: &dyn Fn(&Proposal) -> usize,
+    ) -> Result<Vec<Tick>, Error> {
+        let waiting = |machine: &Machine| {
+            let of_type = |it: &&Proposal| machine.moment.program.ty(it.ty).name == name;
+            machine.books.pending.due(due).iter().filter(of_type).map(count).sum::<usize>()
+        };
         let (mut ticks, mut last, mut at_last) = (vec![], due - 1, None);
         while last >= 0 && at_last != Some(0) {
             let before = self.snapshot_before(last)?;

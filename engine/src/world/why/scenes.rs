@@ -3,6 +3,8 @@
 //! The state before a tick and the tick's changes are all that its rules saw, and the chronicle has both. Only transient
 //! types and the steps of the set-up need a machine.
 
+use std::sync::Arc;
+
 use whilom_query::plan::Reads;
 use whilom_query::program::{Change, Kind};
 use whilom_query::value::{NONE, Tick, TypeId};
@@ -68,9 +70,13 @@ impl Archive<'_> {
     /// Looks at a scene that has all that `reads` names.
     pub fn look<T>(&mut self, vantage: Vantage, reads: &Reads, look: impl FnOnce(&Scene) -> T) -> Result<T, Error> {
         self.refuse_if_cancelled()?;
-        let mut scene = match self.scenes.iter().position(|it| it.vantage == vantage) {
+        let mut scene = match self
+            .scenes
+            .iter()
+            .position(|it| it.vantage == vantage && Arc::ptr_eq(&it.moment.program, &self.program))
+        {
             Some(at) => self.scenes.remove(at),
-            None => self.empty_scene(vantage)?,
+            None => self.empty_scene(vantage),
         };
         for &ty in &reads.state {
             self.fill_state(&mut scene, ty)?;
@@ -87,16 +93,13 @@ impl Archive<'_> {
         Ok(seen)
     }
 
-    fn empty_scene(&mut self, vantage: Vantage) -> Result<Rebuilt, Error> {
-        let program = match vantage.viewer {
-            Viewer::Rule | Viewer::SetUp(_) => self.program_in(vantage.tick)?,
-            Viewer::Pattern | Viewer::Query => self.program(),
-        };
+    fn empty_scene(&self, vantage: Vantage) -> Rebuilt {
+        let program = self.program.clone();
         let mut moment = Moment::new(program.clone(), self.world.ledger.seed_after(vantage.tick - 1), vantage.tick);
         if vantage.tick > 0 {
             strike(&program, &mut moment);
         }
-        Ok(Rebuilt { vantage, moment, states: vec![], changes: vec![] })
+        Rebuilt { vantage, moment, states: vec![], changes: vec![] }
     }
 
     fn fill_state(&mut self, scene: &mut Rebuilt, ty: TypeId) -> Result<(), Error> {
@@ -109,7 +112,7 @@ impl Archive<'_> {
         match scene.vantage.steps_seen() {
             Some(steps) => _ = table.append(&self.set_up(steps)?.moment.state.rows(ty)),
             None if program.ty(ty).transient => {
-                self.glimpse(tick)?.state(ty).into_iter().for_each(|it| _ = table.append(it))
+                self.glimpse(tick)?.state(&program.ty(ty).name).into_iter().for_each(|it| _ = table.append(it))
             }
             None => *table = state_at(&program, &self.world.chronicle, ty, tick)?,
         }
@@ -131,7 +134,10 @@ impl Archive<'_> {
         if def.transient {
             let (glimpse, delta) = (self.glimpse(scene.vantage.tick)?, scene.moment.changes.delta_mut(ty));
             for change in KINDS {
-                glimpse.changes(ty, change).into_iter().for_each(|rows| _ = delta.table_mut(change).append(rows));
+                glimpse
+                    .changes(&def.name, change)
+                    .into_iter()
+                    .for_each(|rows| _ = delta.table_mut(change).append(rows));
             }
         } else {
             scene.moment.recall_changes(ty, &self.world.chronicle)?;
