@@ -230,6 +230,10 @@ impl Inquiry<'_> {
                 None => {}
             }
         }
+        let value = def.columns.last().filter(|_| matches!(def.kind, Kind::Affinity(_)));
+        if let Some((ty, default)) = value.and_then(|it| Some((it.ty, it.default?))) {
+            text += &format!(", so it reads as {}", self.value(ty, default));
+        }
         // An existent exists once, so its end is all that there is to say.
         if leads.is_empty() || !matches!(def.kind, Kind::Existent) || fact.row[0].is_none() {
             leads.push(Lead::Absence(fact.clone()));

@@ -60,9 +60,13 @@ impl<'w> Archive<'w> {
         self.world.ledger.inputs(tick - 1).into_iter().map(String::from).collect()
     }
 
-    /// The ticks before this one in which something ran only once: the set-up, an input, or a revision's facts.
+    /// The ticks before this one in which a head with `after` may have run that no later program has: the first of each
+    /// revision, and those of such inputs.
     pub fn ticks_with_news(&self, before: Tick) -> Vec<Tick> {
-        let is_news = |(_, record): &&(Tick, Record)| matches!(record, Record::Input(_) | Record::Revision);
+        let is_news = |(_, record): &&(Tick, Record)| match record {
+            Record::Input(text) => text.contains("after"),
+            other => *other == Record::Revision,
+        };
         let mut ticks: Vec<Tick> =
             self.world.ledger.through(before - 2).iter().filter(is_news).map(|(made, _)| made + 1).collect();
         ticks.dedup();
