@@ -41,7 +41,12 @@ impl Limits {
             .help(format!("narrow the conditions, or raise `--max-rows`: the limit is {VISITS_PER_ROW} times that"))
     }
 
-    pub fn too_many_rounds(self, span: Span, through: &str) -> Diagnostic {
+    /// For a cycle that has run out of rounds or, if it has not, whose texts have grown too long.
+    pub fn no_fixed_point(self, span: Span, through: &str, round: u64) -> Diagnostic {
+        if round <= self.rounds {
+            return Diagnostic::error(span, format!("the cycle through {through} makes longer and longer texts"))
+                .help("bound the recursion, or raise the limit with `--max-rows`");
+        }
         let message =
             format!("the cycle through {through} has no fixed point after {} rounds, which is the limit", self.rounds);
         Diagnostic::error(span, message).help("bound the recursion, or raise the limit with `--max-rounds`")

@@ -106,10 +106,14 @@ impl Transaction<'_> {
                 members.iter().try_for_each(|(id, heads)| self.run_scheduled(*id, rules, Heads::Only(heads)))?;
             } else if fresh.is_empty() {
                 break;
-            } else if round > self.meter.limits.rounds {
+            } else if round > self.meter.limits.rounds
+                || fresh.iter().any(|(it, rows)| self.is_overgrown(it.0, rows, round))
+            {
                 let rule = &self.program.rules[members[0].0.index()];
                 let names: Vec<String> = fresh.iter().map(|((ty, _), _)| format!("`{}`", self.def(*ty).name)).collect();
-                return Err(self.failure(self.meter.limits.too_many_rounds(rule.span, &names.join(", ")).into(), rule));
+                return Err(
+                    self.failure(self.meter.limits.no_fixed_point(rule.span, &names.join(", "), round).into(), rule)
+                );
             } else {
                 fresh.iter().try_for_each(|(event, rows)| self.run_round(members, *event, rows, rules))?;
             }
@@ -117,6 +121,13 @@ impl Transaction<'_> {
         let has_more = |(id, heads): &&(RuleId, Vec<usize>)| self.program.rules[id.index()].heads.len() > heads.len();
         let finishing: Vec<_> = members.iter().filter(has_more).collect();
         finishing.into_iter().try_for_each(|(id, heads)| self.run_scheduled(*id, rules, Heads::Except(heads)))
+    }
+
+    /// Whether the rows that a round has added hold a text that is too long for so late a round.
+    fn is_overgrown(&self, ty: TypeId, fresh: &Table, round: u64) -> bool {
+        let interned = self.def(ty).columns.iter().enumerate().filter(|(_, column)| column.ty.is_interned());
+        let mut words = interned.flat_map(|(at, _)| fresh.rows().column(at));
+        words.any(|&word| self.program.vocabulary.texts.outgrows(word, round, self.meter.limits.rows))
     }
 
     /// The rows of each event that have not been seen.

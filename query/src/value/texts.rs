@@ -96,6 +96,13 @@ impl Texts {
         all.entries[a as usize].text.cmp(&all.entries[b as usize].text)
     }
 
+    /// Whether a recursion that has made this text by some round would pass `budget` bytes, had each round made one.
+    /// A text that grows in every round fills the memory long before the rounds run out.
+    pub fn outgrows(&self, word: Word, round: u64, budget: u64) -> bool {
+        const SHALLOW: u64 = 64;
+        round > SHALLOW && word != NONE && round.saturating_mul(self.get(word).len() as u64) > budget
+    }
+
     /// How many texts are held.
     pub fn count(&self) -> usize {
         self.0.read().by_hash.len()

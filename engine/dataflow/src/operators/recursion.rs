@@ -57,16 +57,26 @@ pub(super) fn build(outer: &mut Builder, member: NodeId) {
     });
 }
 
-/// Stops the changes of the first round past the limit. The view has a fault for as long as that round has any.
+/// Stops the changes that are past a limit. The view has a fault for as long as there are any.
 fn limit_rounds(rows: Collection<'_, Round>, site: usize, context: Rc<Context>) -> Collection<'_, Round> {
     let most = context.limits.rounds;
+    let columns = &context.program.ty(context.plan.sites[site].view).columns;
+    let texts: Vec<usize> = (0..columns.len()).filter(|&at| columns[at].ty.is_interned()).collect();
     let passed = rows.inner.filter(move |((row, _), time, diff)| {
-        if time.inner == most {
-            let message = format!("the recursion has not settled after {most} rounds");
-            let fault = Fault { message, help: Some("if it will, raise the limit with `--max-rounds`") };
-            context.raise(Cause::new(site, fault, row.clone()), time.outer, *diff);
-        }
-        time.inner < most
+        let is_overgrown =
+            |&at: &usize| context.program.vocabulary.texts.outgrows(row[at], time.inner, context.limits.rows);
+        let (message, help) = if time.inner >= most {
+            (
+                format!("the recursion has not settled after {most} rounds"),
+                "if it will, raise the limit with `--max-rounds`",
+            )
+        } else if texts.iter().any(is_overgrown) {
+            ("the recursion makes longer and longer texts".into(), "if it will settle, raise `--max-rows`")
+        } else {
+            return true;
+        };
+        context.raise(Cause::new(site, Fault { message, help: Some(help) }, row.clone()), time.outer, *diff);
+        false
     });
     passed.as_collection()
 }
