@@ -13,10 +13,6 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// A tick makes many short-lived columns, and reads large tables at random, which this allocator puts on large pages.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// A temporal database that can also run the world it records.
 #[derive(Parser)]
 #[command(name = "whilom", version, arg_required_else_help = true, after_help = EXAMPLES)]

@@ -53,7 +53,7 @@ impl Total {
     }
 }
 
-fn median(words: &mut Vec<Word>, is_float: bool) -> Result<Word, Fault> {
+fn median(words: &mut [Word], is_float: bool) -> Result<Word, Fault> {
     let (len, mut middle) = (words.len(), Total::default());
     if len > 0 {
         let (below, &mut upper, _) = words.select_nth_unstable(len / 2);
@@ -77,6 +77,7 @@ impl<'a> Runner<'a> {
     ) -> Result<Outcome, Halt> {
         let results = match (fold, value) {
             (Fold::Count, _) | (_, None) => self.count(origins)?,
+            (Fold::Sum, Some(value)) if self.type_of(value).base == Base::Int => self.sum_ints(origins, value)?,
             (Fold::Sum | Fold::Avg, Some(value)) => self.total(origins, fold, value)?,
             (Fold::Min | Fold::Max, Some(value)) => self.extreme(origins, fold, value)?,
             (Fold::CountDistinct | Fold::Median, Some(value)) => self.over_all_values(origins, fold, value, step)?,
@@ -97,6 +98,31 @@ impl<'a> Runner<'a> {
             Ok(())
         })?;
         Ok(counts.into_iter().map(Ok).collect())
+    }
+
+    /// A batch of small ints, which is nearly every one, is added with no checks.
+    fn sum_ints(&mut self, origins: &Origins<'a>, value: VarId) -> Result<Results, Halt> {
+        let (mut sums, mut has_eschaton) = (vec![0i128; origins.len()], vec![false; origins.len()]);
+        self.run_body(origins, &mut |_, inner| {
+            let words = inner.column(value);
+            let are_small = words.iter().fold(0, |bits, &word| bits | word.wrapping_add(1 << 40) >> 41) == 0;
+            each_origin(inner.column(origins.nested.origin), |origin, rows| {
+                if are_small {
+                    return sums[origin] += i128::from(words[rows].iter().sum::<Word>());
+                }
+                has_eschaton[origin] |= words[rows.clone()].contains(&ESCHATON);
+                sums[origin] += words[rows]
+                    .iter()
+                    .filter(|&&word| word != NONE)
+                    .map(|&word| i128::from(to_int(word)))
+                    .sum::<i128>();
+            });
+            Ok(())
+        })?;
+        let result = |(sum, has_eschaton): (i128, bool)| {
+            if has_eschaton { Err(Fault::eschaton()) } else { scalar::int_word(sum.try_into().ok()) }
+        };
+        Ok(sums.into_iter().zip(has_eschaton).map(result).collect())
     }
 
     /// Folds each value that is not `none` into its origin's accumulator.

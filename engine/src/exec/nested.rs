@@ -27,6 +27,9 @@ impl Origins<'_> {
     }
 }
 
+/// Takes an origin, and the columns and number of its solutions.
+pub(super) type GroupVisitor<'v> = dyn FnMut(usize, &[&[Word]], usize) + 'v;
+
 /// Visits each stretch of a batch that has one origin.
 #[inline]
 pub(super) fn each_origin(origins: &[Word], mut visit: impl FnMut(usize, Range<usize>)) {
@@ -175,13 +178,7 @@ impl<'a> Runner<'a> {
     }
 
     /// Runs the body and hands `visit` each origin's solutions in turn, so that only one origin's are held at a time.
-    pub fn each_group(
-        &mut self,
-        origins: &Origins<'a>,
-        vars: &[VarId],
-        step: &Step,
-        visit: &mut dyn FnMut(usize, &[&[Word]], usize),
-    ) -> Flow {
+    pub fn each_group(&mut self, origins: &Origins<'a>, vars: &[VarId], step: &Step, visit: &mut GroupVisitor) -> Flow {
         let (mut held, mut held_origin) = (Rows::new(vars.len()), 0);
         self.run_body(origins, &mut |runner, inner| {
             let columns = inner.columns(vars.iter().copied());

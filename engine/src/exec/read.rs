@@ -13,7 +13,7 @@ use super::frame::Frame;
 use super::runner::{Flow, Runner};
 use crate::decay::{Anchor, Law};
 use crate::error::Error;
-use crate::table::{ABSENT, Columns, Slot};
+use crate::table::{ABSENT, Columns, Slot, gather_or};
 
 impl Runner<'_> {
     pub fn feature<'f>(
@@ -29,10 +29,7 @@ impl Runner<'_> {
         let (mut slots, mut out) = (self.pool.positions(), self.pool.empty_words());
         table.find(&[ids.words()], frame.len, &mut slots);
         match self.column_of(ty, feature) {
-            Some(column) => {
-                let column = table.rows().column(column);
-                out.extend(slots.iter().map(|&slot| column.get(slot as usize).copied().unwrap_or(NONE)));
-            }
+            Some(column) => gather_or(table.rows().column(column), &slots, NONE, &mut out),
             None => out.extend(slots.iter().map(|&slot| if slot == ABSENT { NONE } else { ESCHATON })),
         }
         if slots.iter().fold(0, |top, &slot| top.max(slot)) == ABSENT {
@@ -118,8 +115,10 @@ impl Runner<'_> {
             None => table.find(&words, len, &mut slots),
             Some(key) => {
                 let index = table.index(key);
-                index.find(&words, len, &mut slots);
-                slots.iter_mut().for_each(|slot| *slot = index.members(*slot).first().copied().unwrap_or(ABSENT));
+                let mut groups = self.pool.positions();
+                index.find(&words, len, &mut groups);
+                index.firsts(&groups, &mut slots);
+                self.pool.give_positions(groups);
             }
         }
         let mut out = self.pool.empty_words();
@@ -143,19 +142,11 @@ impl Runner<'_> {
     fn values_at(&self, ty: TypeId, column: usize, slots: &[Slot], out: &mut Vec<Word>) {
         let (def, rows) = (self.scene.program.ty(ty), self.scene.state.table(ty).rows());
         let (default, stored) = (def.columns[column].default.unwrap_or(NONE), rows.column(column));
-        let (Some(last), law) = (stored.len().checked_sub(1), Law::of(def)) else {
-            return out.resize(slots.len(), default);
-        };
-        let Some(law) = law else {
-            // Loading before choosing leaves no branch to mispredict, so the cache misses overlap.
-            return out.extend(slots.iter().map(|&slot| {
-                std::hint::select_unpredictable(slot == ABSENT, default, stored[last.min(slot as usize)])
-            }));
-        };
+        let Some(law) = Law::of(def) else { return gather_or(stored, slots, default, out) };
         let ([_, ticks, rates], tick) =
             (self.scene.state.layout(ty).anchor().map(|at| rows.column(at)), self.scene.state_tick());
         out.extend(slots.iter().map(|&slot| match slot as usize {
-            at if at <= last => law.value(Anchor { value: stored[at], tick: ticks[at], rate: rates[at] }, tick),
+            at if at < stored.len() => law.value(Anchor { value: stored[at], tick: ticks[at], rate: rates[at] }, tick),
             _ => default,
         }));
     }

@@ -1,7 +1,5 @@
 //! Joins a batch with a table.
 
-use std::sync::Arc;
-
 use smallvec::SmallVec;
 use whilom_query::plan::{Gives, Scan, Source, Step};
 use whilom_query::program::VarId;
@@ -13,28 +11,9 @@ use super::runner::{Halt, Outcome, Runner, Sink};
 use crate::history::Past;
 use crate::table::{ABSENT, Index, Slot, Table, gather};
 
-/// The matches of each row of a batch.
-struct Matches<'m> {
-    index: Arc<Index>,
-    groups: Vec<u32>,
-    /// For an as-of scan: the history, each row's tick, and the last tick that has finished.
-    as_of: Option<(&'m Past, &'m [Tick], Tick)>,
-    /// Whether the keys name one row, whose stretches cannot overlap.
-    one_row: bool,
-    holding: Vec<Slot>,
-}
-
-impl Matches<'_> {
-    #[inline]
-    fn of(&mut self, row: usize) -> &[Slot] {
-        let members = self.index.members(self.groups[row]);
-        let Some((past, ticks, finished)) = self.as_of else { return members };
-        self.holding.clear();
-        if (0..=finished).contains(&ticks[row]) {
-            past.holding(members, ticks[row], self.one_row, &mut self.holding);
-        }
-        &self.holding
-    }
+/// The variables that a scan binds, each with the column that it takes.
+fn bound_columns<'t>(scan: &Scan, table: &'t Table) -> SmallVec<[(VarId, &'t [Word]); 8]> {
+    scan.binds.iter().map(|&(column, var)| (var, table.rows().column(column))).collect()
 }
 
 impl<'a> Runner<'a> {
@@ -71,29 +50,110 @@ impl<'a> Runner<'a> {
             return Ok(self.apply_counts(scan.gives, counts, step, frame));
         }
         if table.key_width().is_some_and(|width| columns.iter().copied().eq(0..width)) && scan.as_of.is_none() {
-            return Ok(self.look_up(table, scan, step, frame));
+            let mut slots = self.pool.positions();
+            table.find(&frame.columns(scan.keys.iter().map(|&(_, var)| var)), frame.len, &mut slots);
+            return Ok(self.apply_only_matches(slots, table, scan, step, frame));
         }
-        let binds: SmallVec<[(VarId, &[Word]); 8]> =
-            scan.binds.iter().map(|&(column, var)| (var, table.rows().column(column))).collect();
         if columns.is_empty() && scan.as_of.is_none() && table.is_dense() {
-            return Join::new(self, step, frame, &binds).cross(self, table.len(), sink);
+            return Join::new(self, step, frame, &bound_columns(scan, table)).cross(self, table.len(), sink);
+        }
+        if frame.len == 1 && scan.gives == Gives::Each && matches!(scan.source, Source::Event(..) | Source::Fresh(..)) {
+            return self.sieve(table, scan, step, frame, sink);
         }
         let (index, mut groups) = (table.index(&columns), self.pool.positions());
         index.find(&frame.columns(scan.keys.iter().map(|&(_, var)| var)), frame.len, &mut groups);
-        let as_of = past.as_deref().zip(scan.as_of).map(|(past, var)| (past, frame.column(var), scene.finished()));
-        let one_row = as_of.is_some_and(|(past, ..)| columns.iter().copied().eq(0..past.identity()));
-        let mut matches = Matches { index, groups, as_of, one_row, holding: vec![] };
+        let outcome = match past.as_deref().filter(|_| scan.as_of.is_some()) {
+            Some(past) => self.join_as_of(past, (&index, &groups), scan, step, frame, sink),
+            None => self.join_groups(table, (&index, &groups), scan, step, frame, sink),
+        };
+        self.pool.give_positions(groups);
+        outcome
+    }
+
+    /// For one row, looking through a tick's events is cheaper than indexing them.
+    fn sieve(
+        &mut self,
+        table: &Table,
+        scan: &Scan,
+        step: &Step,
+        frame: &Frame,
+        sink: &mut Sink<'_, 'a>,
+    ) -> Result<Outcome, Halt> {
+        let mut keys = scan.keys.iter().map(|&(column, var)| (table.rows().column(column), frame.column(var)[0]));
+        let (first, wanted) = keys.next().expect("a scan of events without keys is a cross join");
+        let mut slots = self.pool.positions_where(first, |word| word == wanted);
+        keys.for_each(|(column, wanted)| slots.retain(|&slot| column[slot as usize] == wanted));
+        let binds = bound_columns(scan, table);
+        let mut join = Join::new(self, step, frame, &binds);
+        join.add(self, 0, &slots, sink)?;
+        self.pool.give_positions(slots);
+        join.finish(self, sink)
+    }
+
+    fn join_groups(
+        &mut self,
+        table: &Table,
+        (index, groups): (&Index, &[u32]),
+        scan: &Scan,
+        step: &Step,
+        frame: &mut Frame,
+        sink: &mut Sink<'_, 'a>,
+    ) -> Result<Outcome, Halt> {
+        let mut sizes = self.pool.empty_words();
+        index.sizes(groups, &mut sizes);
+        if scan.gives != Gives::Each {
+            return Ok(self.apply_counts(scan.gives, sizes, step, frame));
+        }
+        // This also brings every group into the cache at once, before the loop below waits for them one by one.
+        let mut firsts = self.pool.positions();
+        index.firsts(groups, &mut firsts);
+        let has_several = sizes.iter().fold(0, |bits, size| bits | size) > 1;
+        self.pool.give(sizes);
+        if !has_several {
+            return Ok(self.apply_only_matches(firsts, table, scan, step, frame));
+        }
+        let (binds, matched) = (bound_columns(scan, table), self.pool.positions_where(&firsts, |slot| slot != ABSENT));
+        let mut join = Join::new(self, step, frame, &binds);
+        for &row in &matched {
+            join.add(self, row as usize, index.members(groups[row as usize]), sink)?;
+        }
+        [firsts, matched].into_iter().for_each(|positions| self.pool.give_positions(positions));
+        join.finish(self, sink)
+    }
+
+    /// Joins each row with the stretches of its group that hold its tick.
+    fn join_as_of(
+        &mut self,
+        past: &Past,
+        (index, groups): (&Index, &[u32]),
+        scan: &Scan,
+        step: &Step,
+        frame: &mut Frame,
+        sink: &mut Sink<'_, 'a>,
+    ) -> Result<Outcome, Halt> {
+        let (ticks, finished) = (frame.column(scan.as_of.expect("the scan is as of a tick")), self.scene.finished());
+        let is_one_row = index.columns().iter().copied().eq(0..past.identity());
+        let find = |row: usize, holding: &mut Vec<Slot>| {
+            holding.clear();
+            if (0..=finished).contains(&ticks[row]) {
+                past.holding(index.members(groups[row]), ticks[row], is_one_row, holding);
+            }
+        };
+        let mut holding = vec![];
         if scan.gives != Gives::Each {
             let mut counts = self.pool.empty_words();
-            counts.extend((0..frame.len).map(|row| matches.of(row).len() as Word));
-            self.pool.give_positions(matches.groups);
+            for row in 0..frame.len {
+                find(row, &mut holding);
+                counts.push(holding.len() as Word);
+            }
             return Ok(self.apply_counts(scan.gives, counts, step, frame));
         }
+        let binds = bound_columns(scan, past.table());
         let mut join = Join::new(self, step, frame, &binds);
         for row in 0..frame.len {
-            join.add(self, row, matches.of(row), sink)?;
+            find(row, &mut holding);
+            join.add(self, row, &holding, sink)?;
         }
-        self.pool.give_positions(matches.groups);
         join.finish(self, sink)
     }
 
@@ -109,10 +169,15 @@ impl<'a> Runner<'a> {
         var.map(|var| frame.column(var))
     }
 
-    /// A join on a table's identity, which has at most one match for a row and so works in place.
-    fn look_up(&mut self, table: &Table, scan: &Scan, step: &Step, frame: &mut Frame) -> Outcome {
-        let mut slots = self.pool.positions();
-        table.find(&frame.columns(scan.keys.iter().map(|&(_, var)| var)), frame.len, &mut slots);
+    /// Finishes a scan in place from each row's only match, or [`ABSENT`].
+    fn apply_only_matches(
+        &mut self,
+        mut slots: Vec<Slot>,
+        table: &Table,
+        scan: &Scan,
+        step: &Step,
+        frame: &mut Frame,
+    ) -> Outcome {
         if let Gives::Count(out) = scan.gives {
             frame.fill(out).extend(slots.iter().map(|&slot| Word::from(slot != ABSENT)));
         } else {

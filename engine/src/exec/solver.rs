@@ -33,6 +33,16 @@ pub(crate) struct Cost {
     pub time: Duration,
 }
 
+impl Cost {
+    /// Counts one run, which is timed if the time at which it began is given.
+    pub fn add(&mut self, began: Option<Instant>, visited: usize, solutions: usize) {
+        self.runs += 1;
+        self.visited += visited as u64;
+        self.solutions += solutions as u64;
+        self.time += began.map_or(Duration::ZERO, |began| began.elapsed());
+    }
+}
+
 /// Finds a body's solutions, again and again.
 #[derive(Debug)]
 pub(crate) struct Solver {
@@ -40,6 +50,7 @@ pub(crate) struct Solver {
     pub reads: Reads,
     pub cost: Cost,
     trigger: Trigger,
+    needs_event: bool,
     /// Whether its atoms could be joined in more than one order.
     has_joins: bool,
     /// A tuned plan for each combination of rough sizes that it has met, so the plan depends on the state alone.
@@ -60,7 +71,17 @@ impl Solver {
             cond.walk(&mut |cond| has_joins |= cond.bodies().iter().any(|body| atoms(body) > 1));
         }
         let (reads, trigger) = (Reads::of(program, &problem.body), Trigger::of(&problem.body));
-        Solver { problem, reads, cost: Cost::default(), trigger, has_joins, plans: vec![], last_visited: u64::MAX }
+        let needs_event = !trigger.fires(&|_, _| false);
+        Solver {
+            problem,
+            reads,
+            cost: Cost::default(),
+            trigger,
+            needs_event,
+            has_joins,
+            plans: vec![],
+            last_visited: u64::MAX,
+        }
     }
 
     pub fn problem(&self) -> &Problem {
@@ -69,12 +90,12 @@ impl Solver {
 
     /// Whether the events that it needs have rows.
     pub fn is_triggered(&self, scene: &Scene) -> bool {
-        self.trigger.fires(&|ty, change| !scene.changes.table(ty, change).is_empty())
+        !self.needs_event || self.trigger.fires(&|ty, change| scene.changes.has(ty, change))
     }
 
     /// Whether it has no solution in a tick without events.
     pub fn needs_event(&self) -> bool {
-        !self.trigger.fires(&|_, _| false)
+        self.needs_event
     }
 
     /// The outputs of every solution, in no order.
@@ -98,10 +119,7 @@ impl Solver {
             Err(_) => self.solve_literally(scene, inputs, len)?,
         };
         self.last_visited = scene.meter.visit(0) - visited;
-        self.cost.runs += 1;
-        self.cost.visited += self.last_visited;
-        self.cost.solutions += rows.len() as u64;
-        self.cost.time += began.map_or(Duration::ZERO, |began| began.elapsed());
+        self.cost.add(began, self.last_visited as usize, rows.len());
         Ok(rows)
     }
 

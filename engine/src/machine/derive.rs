@@ -11,7 +11,7 @@ use whilom_query::value::{Tick, TypeId};
 use super::feeds::{Views, take_output, take_rows};
 use super::{Retold, Setting};
 use crate::error::Error;
-use crate::exec::{Meter, Sight};
+use crate::exec::{Cost, Meter, Sight};
 use crate::patterns::{self, Matcher};
 use crate::state::Moment;
 use crate::table::Rows;
@@ -26,6 +26,8 @@ pub(super) struct Derive {
     lagging: Option<Views>,
     /// The tick through which the lagging views are known, once the dataflows hold the world's state.
     caught_up: Option<Tick>,
+    /// By pattern.
+    matching: Vec<Cost>,
 }
 
 enum Layer {
@@ -102,7 +104,12 @@ impl Derive {
             }
         }
         close(&mut group, &mut patterns);
-        Derive { layers, lagging: (!lagging.is_empty()).then(|| Views::new(moment, &lagging, meter)), caught_up: None }
+        Derive {
+            layers,
+            lagging: (!lagging.is_empty()).then(|| Views::new(moment, &lagging, meter)),
+            caught_up: None,
+            matching: vec![Cost::default(); program.patterns.len()],
+        }
     }
 
     pub fn matchers(&self) -> impl Iterator<Item = (usize, &Matcher)> {
@@ -121,6 +128,15 @@ impl Derive {
         self.layers
             .into_iter()
             .filter_map(|layer| if let Layer::Pattern(index, it) = layer { Some((index, *it)) } else { None })
+    }
+
+    /// What each dataflow, view and pattern has cost.
+    pub fn costs(&self, program: &Program) -> Vec<(Vec<TypeId>, Cost)> {
+        let of_layer = |layer: &Layer| match layer {
+            Layer::Views(views) => views.costs(),
+            Layer::Pattern(index, _) => vec![(vec![program.patterns[*index].ty], self.matching[*index])],
+        };
+        self.layers.iter().flat_map(of_layer).chain(self.lagging.iter().flat_map(Views::costs)).collect()
     }
 
     /// Gives new dataflows the world as it stands. The state has their results already, unless a revision has changed
@@ -163,7 +179,13 @@ impl Derive {
     pub fn step(&mut self, moment: &mut Moment, time: Time, setting: &Setting) -> Result<(), Error> {
         self.layers.iter_mut().try_for_each(|layer| match layer {
             Layer::Views(views) => step_views(views, moment, time, false),
-            Layer::Pattern(index, matcher) => step_pattern(*index, matcher, moment, setting),
+            Layer::Pattern(index, matcher) => {
+                let (began, visited) = (setting.meter.timing.then(std::time::Instant::now), setting.meter.visit(0));
+                step_pattern(*index, matcher, moment, setting)?;
+                let matches = moment.changes.delta(moment.program.patterns[*index].ty).occurred.len();
+                self.matching[*index].add(began, (setting.meter.visit(0) - visited) as usize, matches);
+                Ok(())
+            }
         })
     }
 

@@ -1,5 +1,7 @@
 //! Passes changes to a group of views, and takes the views' own changes back.
 
+use std::time::Instant;
+
 use whilom_dataflow::{Feed, Field, Group, Limits, Output, Shape, Time};
 use whilom_query::plan::{Layout, Source};
 use whilom_query::program::{Change, Program};
@@ -7,7 +9,7 @@ use whilom_query::value::{ESCHATON, Tick, TypeId, Word};
 
 use super::owed::Owed;
 use crate::error::{Error, ErrorKind};
-use crate::exec::{Meter, Scene};
+use crate::exec::{Cost, Meter, Scene};
 use crate::state::Moment;
 use crate::table::{ABSENT, Rows, Slot};
 
@@ -19,6 +21,9 @@ pub(super) struct Views {
     feeds: Vec<Feed>,
     /// Row after row, as the group takes them.
     buffer: Vec<Word>,
+    /// For each view, the rows that it has changed.
+    changed: Vec<u64>,
+    cost: Cost,
 }
 
 /// Rows on their way to a feed. Their ticks are in a column of their own, or else are the time's.
@@ -39,7 +44,15 @@ impl Views {
     pub fn new(moment: &Moment, views: &[TypeId], meter: &Meter) -> Views {
         let limits = Limits { rounds: meter.limits.rounds, rows: meter.limits.rows };
         let group = Group::new(moment.program.clone(), views, moment.seed, limits);
-        Views { feeds: group.feeds().to_vec(), group, views: views.into(), owed: None, buffer: vec![] }
+        Views {
+            feeds: group.feeds().to_vec(),
+            group,
+views: views.into(),
+owed: None,
+            buffer: vec![],
+            changed: vec![0; views.len()],
+            cost: Cost::default(),
+        }
     }
 
     pub fn next_due(&self) -> Option<Tick> {
@@ -51,11 +64,27 @@ impl Views {
     }
 
     pub fn advance(&mut self, through: Time) -> Result<Vec<Output>, Error> {
+        let pending = self.group.pending();
+        let began = (pending > 0 || self.next_due().is_some_and(|due| due <= through.tick)).then(Instant::now);
         let outputs = self.group.advance(through).map_err(|failure| Error::new(ErrorKind::Run, failure.to_string()))?;
+        if began.is_some() || !outputs.is_empty() {
+            self.cost.add(began, pending, outputs.iter().map(|output| output.len).sum());
+            for (ty, rows) in self.views.iter().zip(&mut self.changed) {
+                *rows += outputs.iter().filter(|output| output.ty == *ty).map(|output| output.len as u64).sum::<u64>();
+            }
+        }
         Ok(match self.owed.take_if(|owed| owed.time <= through) {
             Some(owed) => owed.settle(outputs),
             None => outputs,
         })
+    }
+
+    /// What the dataflow has cost, and then, if it has several views, the rows that each has changed.
+    pub fn costs(&self) -> Vec<(Vec<TypeId>, Cost)> {
+        let each = self
+            .views.iter().zip(&self.changed).map(|(&ty, &solutions)| (vec![ty], Cost { solutions, runs: self.cost.runs, ..Cost::default() }));
+        let all = (self.views.clone(), self.cost);
+        [all].into_iter().chain(each.filter(|_| self.changed.len() > 1)).collect()
     }
 
     /// Makes the next tick's changes lead from the rows in the state, and not from these.

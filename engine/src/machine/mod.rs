@@ -203,6 +203,11 @@ impl Machine {
         self.derive.catch_up(&mut self.moment, tick, self.recorded_through, setting)
     }
 
+    /// What each dataflow, view and pattern has cost, with its types.
+    pub fn derived_costs(&self) -> Vec<(Vec<TypeId>, crate::exec::Cost)> {
+        self.derive.costs(&self.moment.program)
+    }
+
     /// Whether so much waits for those views that they should not lag further.
     pub fn lags_far(&self) -> bool {
         self.derive.lags_far(self.now())

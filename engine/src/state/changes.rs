@@ -128,6 +128,12 @@ impl Changes {
         }
     }
 
+    /// Whether an event has rows. It is asked of most rules in every tick, and most types have no changes at all.
+    #[inline]
+    pub fn has(&self, ty: TypeId, change: Change) -> bool {
+        self.is_touched[ty.index()] && !self.table(ty, change).is_empty()
+    }
+
     pub fn starting(&self, ty: TypeId) -> &Table {
         &self.delta(ty).starting
     }

@@ -8,7 +8,7 @@ use whilom_query::value::{Tick, TypeId};
 
 use super::{Applied, Changes, KINDS, State};
 use crate::error::Error;
-use crate::exec::{Meter, Scene, Sight};
+use crate::exec::{Cost, Meter, Scene, Sight};
 use crate::history::{Chronicle, History, parts, state_at};
 use crate::table::Slot;
 
@@ -46,6 +46,12 @@ impl Moment {
             fresh: None,
             meter,
         }
+    }
+
+    /// The columns of each index that a type's rows or events have had, and what building that has cost.
+    pub fn index_costs(&self, ty: TypeId) -> Vec<(Vec<usize>, Cost)> {
+        let events = KINDS.map(|change| self.changes.delta(ty).table(change));
+        events.into_iter().chain([self.state.table(ty)]).flat_map(|table| table.index_costs()).collect()
     }
 
     /// Makes a type's changes to the state. `updated` has the slots of its updates, if the caller knows them all.

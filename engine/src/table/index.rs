@@ -1,8 +1,10 @@
 //! The slots of a table's rows, grouped by some of its columns.
 
+use std::hint::select_unpredictable;
+
 use whilom_query::value::Word;
 
-use super::{RowSet, Rows, Slot};
+use super::{ABSENT, RowSet, Rows, Slot};
 
 /// Each group is a stretch of one pool, so a probe gives a slice. Until a row is removed, groups are in slot order.
 #[derive(Debug)]
@@ -47,6 +49,10 @@ impl Index {
         &self.columns
     }
 
+    pub fn key_count(&self) -> usize {
+        self.groups.len()
+    }
+
     /// The group of each key, for [`members`](Self::members).
     pub fn find(&self, keys: &[&[Word]], len: usize, groups: &mut Vec<u32>) {
         self.keys.find(keys, len, groups);
@@ -56,6 +62,28 @@ impl Index {
     #[inline]
     pub fn members(&self, group: u32) -> &[Slot] {
         self.groups.get(group as usize).map_or(&[], |it| &self.pool[it.start as usize..(it.start + it.len) as usize])
+    }
+
+    /// How many slots each group has. Like the next, it has no branch, so that its cache misses overlap.
+    pub fn sizes(&self, groups: &[u32], sizes: &mut Vec<Word>) {
+        let Some(last) = self.groups.len().checked_sub(1) else { return sizes.resize(groups.len(), 0) };
+        let size = |&group: &u32| select_unpredictable(group == ABSENT, 0, self.groups[last.min(group as usize)].len);
+        sizes.extend(groups.iter().map(size).map(Word::from));
+    }
+
+    /// The first slot of each group, or [`ABSENT`].
+    pub fn firsts(&self, groups: &[u32], slots: &mut Vec<Slot>) {
+        if self.pool.is_empty() {
+            return slots.resize(groups.len(), ABSENT);
+        }
+        slots.extend(groups.iter().map(|&group| {
+            let Group { start, len, .. } = self.groups[(self.groups.len() - 1).min(group as usize)];
+            select_unpredictable(
+                (group == ABSENT) | (len == 0),
+                ABSENT,
+                self.pool[(self.pool.len() - 1).min(start as usize)],
+            )
+        }));
     }
 
     /// Each key's slots in turn, each with the position of its key.

@@ -13,11 +13,14 @@ use std::sync::Arc;
 
 pub(crate) use index::Index;
 pub(crate) use keys::{ABSENT, RowSet};
-use parking_lot::RwLock;
-pub(crate) use rows::{Columns, Rows, gather};
+use parking_lot::{Mutex, RwLock};
+use rayon::prelude::*;
+pub(crate) use rows::{Columns, Rows, gather, gather_or};
 pub(crate) use runs::each_run;
 pub(crate) use sort::{ranks, sorted, sorted_rows};
 use whilom_query::value::Word;
+
+use crate::exec::Cost;
 
 /// A row's position in its table. It lasts until the table is cleared or compacted.
 pub(crate) type Slot = u32;
@@ -31,6 +34,8 @@ pub(crate) struct Table {
     removed: Vec<bool>,
     removed_count: usize,
     indexes: RwLock<Vec<Arc<Index>>>,
+    /// What building each index has cost: the rows that it read, and the keys that it found.
+    builds: Mutex<Vec<(Vec<usize>, Cost)>>,
 }
 
 impl From<Rows> for Table {
@@ -99,6 +104,17 @@ impl Table {
         slots
     }
 
+    /// The same on every thread of the pool. No lock may be held, since a thread that waits here takes up other tasks.
+    pub fn locate_in_parallel(&self, rows: &Rows) -> Vec<Slot> {
+        const SHARE: usize = 4096;
+        if rows.len() < 4 * SHARE || rayon::current_num_threads() == 1 {
+            return self.locate(rows);
+        }
+        let (columns, firsts) = (rows.columns(..), (0..rows.len()).into_par_iter().step_by(SHARE));
+        let share = |first: usize| self.locate(&Rows::copied(&columns, first..rows.len().min(first + SHARE)));
+        firsts.map(share).collect::<Vec<_>>().concat()
+    }
+
     /// The index on these columns.
     pub fn index(&self, columns: &[usize]) -> Arc<Index> {
         let existing = |all: &[Arc<Index>]| all.iter().find(|index| index.columns() == columns).cloned();
@@ -107,9 +123,25 @@ impl Table {
         }
         let mut all = self.indexes.write();
         existing(&all).unwrap_or_else(|| {
-            all.push(Arc::new(Index::build(columns, self.rows(), &self.slots())));
+            all.push(Arc::new(self.build_index(columns)));
             all[all.len() - 1].clone()
         })
+    }
+
+    fn build_index(&self, columns: &[usize]) -> Index {
+        let (began, index) = (std::time::Instant::now(), Index::build(columns, self.rows(), &self.slots()));
+        let mut builds = self.builds.lock();
+        let at = builds.iter().position(|(it, _)| it == columns).unwrap_or_else(|| {
+            builds.push((columns.to_vec(), Cost::default()));
+            builds.len() - 1
+        });
+        builds[at].1.add(Some(began), self.len(), index.key_count());
+        index
+    }
+
+    /// The columns of each index that it has had, and what building that has cost.
+    pub fn index_costs(&self) -> Vec<(Vec<usize>, Cost)> {
+        self.builds.lock().clone()
     }
 
     /// Adds rows and gives each one's slot. In a keyed table, one whose identity is there already changes nothing.
@@ -135,6 +167,15 @@ impl Table {
             self.revise_indexes(|_| true, |index, rows| index.add(rows, &added));
         }
         slots
+    }
+
+    /// Adds rows to a plain table, without copying them if it has none.
+    pub fn absorb(&mut self, rows: Rows) {
+        if self.rows().is_empty() {
+            (self.set, self.indexes) = (RowSet::plain(rows), RwLock::default())
+        } else {
+            drop(self.append(&rows))
+        }
     }
 
     pub fn append(&mut self, rows: &Rows) -> Vec<Slot> {

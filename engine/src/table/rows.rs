@@ -22,6 +22,18 @@ pub(crate) fn gather(from: &[Word], positions: &[u32], into: &mut Vec<Word>) {
     into.extend(positions.iter().map(|&at| from[at as usize]));
 }
 
+/// The words at these positions, with `default` for one past the end. Loading before choosing leaves no branch to
+/// mispredict, so the cache misses overlap.
+#[inline]
+pub(crate) fn gather_or(from: &[Word], positions: &[u32], default: Word, into: &mut Vec<Word>) {
+    let Some(last) = from.len().checked_sub(1) else { return into.resize(into.len() + positions.len(), default) };
+    into.extend(
+        positions
+            .iter()
+            .map(|&at| std::hint::select_unpredictable(at as usize > last, default, from[last.min(at as usize)])),
+    );
+}
+
 impl Rows {
     pub fn new(width: usize) -> Rows {
         Rows { columns: vec![vec![]; width], len: 0 }

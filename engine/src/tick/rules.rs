@@ -136,9 +136,13 @@ impl ReadyRule {
     }
 
     /// All that its plans have cost.
-    pub fn costs(&self) -> impl Iterator<Item = Cost> + '_ {
-        let variants = self.variants.iter().filter_map(|(_, solver)| solver.as_ref());
-        [&self.body.solver].into_iter().chain(&self.tail).chain(variants).map(|solver| solver.cost)
+    pub fn cost(&self) -> Cost {
+        let others = self.variants.iter().filter_map(|(_, solver)| solver.as_ref()).chain(&self.tail);
+        others.fold(self.body.solver.cost, |sum, it| Cost {
+            visited: sum.visited + it.cost.visited,
+            time: sum.time + it.cost.time,
+            ..sum
+        })
     }
 
     /// The solutions of its body that use one of the scene's fresh rows of an event.

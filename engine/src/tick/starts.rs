@@ -60,7 +60,7 @@ impl Transaction<'_> {
         }
         self.draft(ty).lasts = candidates.lasts().to_vec();
         let started = candidates.rows.narrowed(candidates.declared).with_constant(self.moment.now);
-        self.moment.changes.delta_mut(ty).started.append(&started);
+        self.moment.changes.delta_mut(ty).started.absorb(started);
         Ok(())
     }
 

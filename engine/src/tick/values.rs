@@ -10,7 +10,7 @@ use super::{Effect, Proposal, Rank, Transaction};
 use crate::decay::{Anchor, Law};
 use crate::error::Error;
 use crate::exec::Total;
-use crate::table::{ABSENT, RowSet, Rows, Slot};
+use crate::table::{ABSENT, RowSet, Rows, Slot, gather_or};
 
 /// The rows that a type's proposals are about, each once.
 struct Targets {
@@ -67,7 +67,7 @@ impl Transaction<'_> {
         let mut set = RowSet::new(identity, identity);
         let proposals =
             proposals.into_iter().map(|it| (set.add(&it.rows), it)).map(|(targets, it)| (it, targets)).collect();
-        let slots = self.moment.state.table(ty).locate(set.rows());
+        let slots = self.moment.state.table(ty).locate_in_parallel(set.rows());
         let ending = self.are_ending(ty, &slots);
         Targets {
             valid: (0..slots.len()).map(|at| !ending(at)).collect(),
@@ -108,7 +108,7 @@ impl Transaction<'_> {
         masks[slots.len()..].fill(0);
         rows.push_column(masks);
         self.draft(ty).updated = changed.iter().map(|&row| slots.get(row as usize).copied()).collect();
-        self.moment.changes.delta_mut(ty).updated.append(&if changed.len() < rows.len() {
+        self.moment.changes.delta_mut(ty).updated.absorb(if changed.len() < rows.len() {
             rows.gather(&changed)
         } else {
             rows
@@ -150,9 +150,9 @@ impl Transaction<'_> {
         draft.lasts = lasts.map_or_else(Vec::new, |lasts| starting.iter().map(|&at| lasts[at as usize]).collect());
         draft.updated = Some(updating.iter().map(|&at| targets.slots[at as usize]).collect());
         let delta = self.moment.changes.delta_mut(ty);
-        delta.started.append(&rows.gather(&starting).with_constant(now));
+        delta.started.absorb(rows.gather(&starting).with_constant(now));
         rows.push_column(masks);
-        delta.updated.append(&rows.gather(&updating));
+        delta.updated.absorb(if updating.len() < rows.len() { rows.gather(&updating) } else { rows });
         if !vanishing.is_empty() {
             self.end_slots(ty, vanishing);
         }
@@ -164,7 +164,9 @@ impl Transaction<'_> {
         let (def, rows) = (self.def(ty), self.moment.state.table(ty).rows());
         let (values, default) = (rows.column(def.identity()), def.columns[def.identity()].default.unwrap_or(NONE));
         let Some(law) = Law::of(def) else {
-            return slots.iter().map(|&slot| values.get(slot as usize).copied().unwrap_or(default)).collect();
+            let mut found = vec![];
+            gather_or(values, slots, default, &mut found);
+            return found;
         };
         let [_, ticks, rates] = self.moment.state.layout(ty).anchor().map(|at| rows.column(at));
         let decayed =

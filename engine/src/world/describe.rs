@@ -1,15 +1,15 @@
-//! What a world is made of, and where its time goes.
+//! What a world is made of.
 
 use whilom_query::plan::{Reads, Source};
 use whilom_query::program::{Change, Kind, TypeDef};
-use whilom_query::value::{Base, NONE, Ty, Word, word};
+use whilom_query::value::{Base, NONE, word};
 use whilom_storage::{Part, StreamInfo};
 
 use super::{Home, World};
-use crate::answer::{Answer, Column, Value};
+use crate::answer::Value;
 use crate::error::Error;
-use crate::exec::{Cost, Scene};
-use crate::table::{Rows, Table};
+use crate::exec::Scene;
+use crate::table::Table;
 
 /// A type that the program declares.
 #[derive(Clone, Debug)]
@@ -68,6 +68,9 @@ pub(super) fn keyword(def: &TypeDef) -> Option<&'static str> {
 /// An existent's text features that are names, or else its first.
 fn name_columns(def: &TypeDef) -> Vec<usize> {
     let texts = || def.columns.iter().enumerate().skip(1).filter(|(_, it)| it.ty.base == Base::Text);
+    if let Some((at, _)) = texts().find(|(_, it)| it.name == "name") {
+        return vec![at];
+    }
     let named: Vec<usize> =
         texts().filter(|(_, it)| it.name.ends_with("name") || it.name == "given").map(|(at, _)| at).collect();
     if named.is_empty() { texts().take(1).map(|(at, _)| at).collect() } else { named }
@@ -134,53 +137,11 @@ impl World {
         })
     }
 
-    /// The name of the existent that a reference is to: its text features that are names, or else its first.
+    /// The name of the existent that a reference is to: its `name`, or its text features that are names, or its first.
     pub fn label(&mut self, value: &Value) -> Option<String> {
         let Value::Ref { of, .. } = value else { return None };
         let ty = self.program.find(of).filter(|&ty| !name_columns(self.program.ty(ty)).is_empty())?;
         let reads = Reads { state: vec![ty], ..Reads::default() };
         self.with_scene(self.now(), &reads, None, |scene| Ok(label_in(scene, value))).ok()?
-    }
-
-    /// What each rule and invariant has cost since the world was made or opened, dearest first. Times need
-    /// [`Options::profile`](crate::Options::profile).
-    pub fn profile(&self) -> Answer {
-        let (program, mut costs) = (&self.program, Vec::<(_, Vec<Cost>)>::new());
-        if let Some(machine) = &self.machine {
-            let rules = program
-                .rules
-                .iter()
-                .zip(&machine.rules)
-                .filter_map(|(rule, ready)| Some((rule.span, ready.as_ref()?.costs().collect())));
-            costs.extend(rules);
-            costs.extend(
-                program
-                    .invariants
-                    .iter()
-                    .zip(&machine.invariants)
-                    .map(|(it, body)| (it.clause.span, vec![body.solver.cost])),
-            );
-        }
-        let total = |costs: &[Cost], of: fn(&Cost) -> u64| costs.iter().map(of).sum::<u64>() as Word;
-        costs.sort_by_key(|(_, costs)| (-total(costs, |it| it.time.as_nanos() as u64), -total(costs, |it| it.visited)));
-        let (mut rows, texts) = (Rows::new(6), &program.vocabulary.texts);
-        for (span, costs) in costs {
-            let statement: String =
-                program.sources.text(span).split_whitespace().collect::<Vec<_>>().join(" ").chars().take(60).collect();
-            let ms = word::from_float(total(&costs, |it| it.time.as_micros() as u64) as f64 / 1000.0);
-            let counts = [costs[0].runs as Word, total(&costs, |it| it.visited), costs[0].solutions as Word];
-            rows.push(
-                [texts.intern(&program.sources.place(span)), texts.intern(&statement), ms].into_iter().chain(counts),
-            );
-        }
-        let columns = [
-            ("place", Ty::TEXT),
-            ("what", Ty::TEXT),
-            ("ms", Ty::FLOAT),
-            ("runs", Ty::INT),
-            ("read", Ty::INT),
-            ("rows", Ty::INT),
-        ];
-        Answer::new(program.clone(), columns.map(|(name, ty)| Column::new(name, ty)).into(), rows)
     }
 }

@@ -9,6 +9,7 @@ mod fit;
 mod fork;
 mod keep;
 mod open;
+mod profile;
 mod query;
 mod reader;
 mod replay;

@@ -222,7 +222,7 @@ impl Planner<'_> {
         (keys.iter().filter(|(at, _)| *at < identity).count() == identity).then(|| (0..identity).collect())
     }
 
-    fn place_nested(&mut self, purpose: Purpose, bodies: Vec<Vec<Goal>>, span: Span, agenda: &mut Agenda) {
+    fn place_nested(&mut self, mut purpose: Purpose, bodies: Vec<Vec<Goal>>, span: Span, agenda: &mut Agenda) {
         let mut shared = purpose.inside();
         if let Purpose::Choice { rule: Chooser::Best { keep, .. }, .. } = &purpose {
             shared.extend(keep);
@@ -247,6 +247,15 @@ impl Planner<'_> {
             (scan.gives, scan.binds) = (gives, vec![]);
             agenda.bound.extend(if let Gives::Count(out) = gives { Some(out) } else { None });
             return agenda.steps.append(steps);
+        }
+        if let Purpose::Aggregate { fold: fold @ Fold::Count, value, .. } = &mut purpose
+            && let Some(Step { operation: Operation::Scan(scan), .. }) = bodies[0].last_mut()
+            && scan.gives == Gives::Each
+            && self.is_tuned()
+        {
+            // The matches of the last scan need only be counted, and the counts added.
+            let count = self.temporary(Ty::INT);
+            (scan.gives, scan.binds, *fold, *value) = (Gives::Count(count), vec![], Fold::Sum, Some(count));
         }
         let nested = Nested { purpose, bodies, shared, origin: self.temporary(Ty::INT) };
         agenda.push(Operation::Nested(Box::new(nested)), span);
