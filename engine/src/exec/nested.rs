@@ -33,7 +33,7 @@ pub(super) type GroupVisitor<'v> = dyn FnMut(usize, &[&[Word]], usize) + 'v;
 /// Visits each stretch of a batch that has one origin.
 #[inline]
 pub(super) fn each_origin(origins: &[Word], mut visit: impl FnMut(usize, Range<usize>)) {
-    each_run(origins, |origin, rows| visit(origin as usize, rows));
+    each_run(origins, true, |origin, rows| visit(origin as usize, rows));
 }
 
 impl<'a> Runner<'a> {

@@ -47,8 +47,8 @@ impl Views {
         Views {
             feeds: group.feeds().to_vec(),
             group,
-views: views.into(),
-owed: None,
+            views: views.into(),
+            owed: None,
             buffer: vec![],
             changed: vec![0; views.len()],
             cost: Cost::default(),
@@ -82,7 +82,10 @@ owed: None,
     /// What the dataflow has cost, and then, if it has several views, the rows that each has changed.
     pub fn costs(&self) -> Vec<(Vec<TypeId>, Cost)> {
         let each = self
-            .views.iter().zip(&self.changed).map(|(&ty, &solutions)| (vec![ty], Cost { solutions, runs: self.cost.runs, ..Cost::default() }));
+            .views
+            .iter()
+            .zip(&self.changed)
+            .map(|(&ty, &solutions)| (vec![ty], Cost { solutions, runs: self.cost.runs, ..Cost::default() }));
         let all = (self.views.clone(), self.cost);
         [all].into_iter().chain(each.filter(|_| self.changed.len() > 1)).collect()
     }

@@ -236,7 +236,7 @@ fn find_by_first(first: &SmallMap, rest: &[SmallMap], firsts: &[Word], seconds: 
             |(slot, &key): (&mut Slot, &Word)| *slot = rest.get(*slot as usize).map_or(ABSENT, |map| map.get(key));
         return slots.iter_mut().zip(seconds).for_each(second);
     }
-    super::each_run(firsts, |key, rows| match rest.get(first.get(key) as usize) {
+    super::each_run(firsts, false, |key, rows| match rest.get(first.get(key) as usize) {
         Some(map) => map.get_all(&seconds[rows.clone()], &mut slots[rows]),
         None => slots[rows].fill(ABSENT),
     });

@@ -13,12 +13,13 @@ fn breaks(words: &[Word]) -> u64 {
     }
 }
 
-/// Visits each stretch with its word.
+/// Visits each stretch with its word. If the column is known to ascend, the middle of a long stretch is not read.
 #[inline]
-pub(crate) fn each_run(words: &[Word], mut visit: impl FnMut(Word, Range<usize>)) {
+pub(crate) fn each_run(words: &[Word], ascends: bool, mut visit: impl FnMut(Word, Range<usize>)) {
     let mut start = 0;
     for first in (0..words.len()).step_by(64) {
-        let mut bits = breaks(&words[first..]);
+        let is_level = ascends && words[first] == words[(first + 64).min(words.len() - 1)];
+        let mut bits = if is_level { 0 } else { breaks(&words[first..]) };
         while bits != 0 {
             let end = first + bits.trailing_zeros() as usize + 1;
             visit(words[start], start..end);

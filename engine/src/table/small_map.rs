@@ -32,8 +32,16 @@ impl SmallMap {
         if self.sparse.is_empty() {
             return self.dense.get(key as usize).copied().unwrap_or(ABSENT);
         }
+        if !is_small(key) {
+            return ABSENT;
+        }
+        // A key is nearly always settled within four cells, and reading all four leaves no branch to mispredict.
+        let (first, mask) = (home(key as u32, self.sparse.len()), self.sparse.len() - 1);
+        let near = [0, 1, 2, 3].map(|step| self.sparse[(first + step) & mask]);
+        let slot = near.iter().fold(u64::from(ABSENT), |slot, &cell| slot.min(cell ^ (key as u64) << 32)) as Slot;
+        let has_gap = near.iter().fold(0, |top, &cell| top.max(cell)) == VACANT;
         // A vacant cell reads as `ABSENT`.
-        if is_small(key) { self.sparse[self.cell_of(key as u32)] as Slot } else { ABSENT }
+        if (slot != ABSENT) | has_gap { slot } else { self.sparse[self.cell_of(key as u32)] as Slot }
     }
 
     /// The slot of each key. The loop over an array is so short that dozens of its cache misses overlap.
