@@ -7,7 +7,7 @@ use whilom_storage::Snapshot;
 use super::Machine;
 use crate::error::Error;
 use crate::history::{Chronicle, parts, to_block};
-use crate::state::{KINDS, Moment, column_types};
+use crate::state::{KINDS, Moment, State, column_types};
 use crate::table::{ABSENT, Rows};
 use crate::tick::{Effect, Proposal, Rank};
 
@@ -51,7 +51,7 @@ fn pending_types(program: &Program, proposal: &Proposal) -> Vec<Ty> {
 }
 
 impl Machine {
-    /// The parts that a program's types need, if this machine's program adds to it. The lagging views must have caught up.
+    /// The parts that a program's types need beside their rows, if this machine's program adds to it. The lagging views must have caught up.
     fn parts(&self, of: &Program) -> impl Iterator<Item = Part> + '_ {
         let (program, types) = (&*self.moment.program, of.types.len());
         let pending = self.books.pending.joined().into_iter().map(|proposal| {
@@ -74,9 +74,6 @@ impl Machine {
     fn parts_of(&self, ty: TypeId) -> Vec<Part> {
         let (program, table) = (&*self.moment.program, self.moment.state.table(ty));
         let (def, deadlines, mut all) = (program.ty(ty), &self.books.types[ty.index()].deadlines, vec![]);
-        if !def.is_event() {
-            all.push((parts::state(def), self.moment.state.rows(ty), column_types(def)));
-        }
         if let Kind::Existent = def.kind {
             let ids = self.books.types[ty.index()].ids;
             all.push(numbers(format!("ids {}", def.name), vec![ids.top, ids.top_ended]));
@@ -97,14 +94,21 @@ impl Machine {
     /// A snapshot of the types that the ledger records. The lagging views must have caught up.
     pub fn snapshot(&mut self) -> Snapshot {
         self.work = 0;
-        let texts = &self.moment.program.vocabulary.texts;
-        Snapshot {
-            tick: self.now(),
-            parts: self
-                .parts(&self.recorded)
-                .map(|(name, rows, types)| (name, to_block(rows, &types, texts)))
-                .collect(),
+        self.snapshot_by(|state, ty| state.rows(ty))
+    }
+
+    /// The same, for a machine that is done with: its rows are moved, so that they are not in memory twice.
+    pub fn into_snapshot(mut self) -> Snapshot {
+        self.snapshot_by(|state, ty| std::mem::take(state.table_mut(ty)).into_rows())
+    }
+
+    fn snapshot_by(&mut self, rows_of: impl Fn(&mut State, TypeId) -> Rows) -> Snapshot {
+        let (program, mut all) = (&*self.recorded, self.parts(&self.recorded).collect::<Vec<_>>());
+        for (ty, def) in program.type_ids().zip(&program.types).filter(|(_, def)| !def.is_event()) {
+            all.push((parts::state(def), rows_of(&mut self.moment.state, ty), column_types(def)));
         }
+        let store = |(name, rows, types): Part| (name, to_block(rows, &types, &program.vocabulary.texts));
+        Snapshot { tick: self.now(), parts: all.into_iter().map(store).collect() }
     }
 
     /// How many of the ledger's records a snapshot has taken up.
@@ -184,6 +188,12 @@ impl Machine {
             interned.for_each(|(at, _)| used.extend(rows.column(at).iter().copied().filter(|&word| word != NONE)));
         };
         self.parts(program).for_each(|(_, rows, types)| mark(&rows, &types));
+        for (ty, types) in program.type_ids().map(|ty| (ty, column_types(program.ty(ty)))) {
+            if types.iter().any(|it| it.is_interned()) {
+                // A removed row's words stay in its slot, where they are only compared.
+                mark(&self.moment.state.rows(ty), &types);
+            }
+        }
         self.loads.iter().for_each(|load| mark(&load.log.rows, &column_types(program.ty(load.ty))));
         for &ty in self.moment.changes.touched() {
             KINDS

@@ -67,6 +67,11 @@ impl Table {
         self.set.rows()
     }
 
+    /// The rows that it has.
+    pub fn into_rows(self) -> Rows {
+        if self.is_dense() { self.set.into_rows() } else { self.rows().gather(&self.slots()) }
+    }
+
     /// Whether every slot has a row.
     pub fn is_dense(&self) -> bool {
         self.removed_count == 0

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use whilom_storage::Store;
+use whilom_storage::{Snapshot, Store};
 
 use super::{Home, World};
 use crate::SEMANTICS;
@@ -113,7 +113,12 @@ impl World {
         self.keeping.broken.clone().map_or(Ok(()), Err)?;
         self.catch_up()?;
         let snapshot = self.machine.as_mut().filter(|_| with_snapshot).map(|it| it.snapshot());
-        self.keeping.is_ahead &= snapshot.is_none();
+        self.submit(snapshot)
+    }
+
+    fn submit(&mut self, snapshot: Option<Snapshot>) -> Result<(), Error> {
+        let with_snapshot = snapshot.is_some();
+        self.keeping.is_ahead &= !with_snapshot;
         let outcome =
             self.chronicle.commit(&self.program, self.ledger.revisions(), self.ledger.take_unwritten(), snapshot);
         outcome.inspect_err(|error| self.keeping.broken = Some(error.clone()))?;
@@ -160,7 +165,9 @@ impl World {
         if !can_write || !std::mem::take(&mut self.keeping.is_ahead) {
             return Ok(());
         }
-        self.commit(true)?;
+        self.catch_up()?;
+        let snapshot = self.machine.take().map(|machine| machine.into_snapshot());
+        self.submit(snapshot)?;
         Ok(self.chronicle.store.wait()?)
     }
 }
