@@ -41,6 +41,18 @@ impl Log {
         }
     }
 
+    /// A copy of some columns of its rows in some ticks.
+    pub(super) fn part(&self, ticks: &RangeInclusive<Tick>, columns: &[usize]) -> Log {
+        let span = self.span(ticks);
+        if span.is_empty() {
+            return Log::new(columns.len());
+        }
+        Log {
+            ticks: self.ticks[span.clone()].to_vec(),
+            rows: Rows::copied(&self.rows.pick(columns.iter().copied()), span),
+        }
+    }
+
     pub fn into_segment(self, types: &[Ty], program: &Program, revision: usize) -> Segment {
         let block = to_block(self.rows, types, &program.vocabulary.texts);
         Segment { revision: revision as u32, ticks: self.ticks, block }

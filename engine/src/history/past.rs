@@ -76,16 +76,15 @@ impl Past {
     ) -> Result<(), Error> {
         let Layout { identity, stored, .. } = self.layout;
         let mut lives = Rows::new(identity + 2);
-        chronicle.each_stretch(program, ty, Change::End, 0..=last, &mut |log| {
-            let mut columns = log.rows.pick((0..identity).chain([stored]));
+        let wanted: Vec<usize> = (0..identity).chain([stored]).collect();
+        chronicle.each_stretch_of(program, ty, Change::End, 0..=last, &wanted, &mut |log| {
+            let mut columns = log.rows.columns(..);
             columns.push(&log.ticks);
             lives.extend(&columns, 0..log.ticks.len());
             Ok(())
         })?;
         let (ended, left) = (lives.len(), state_at(program, chronicle, ty, last)?);
-        lives.append(
-            &Rows::gathered(&left.rows().pick((0..identity).chain([stored])), &left.slots()).with_constant(ESCHATON),
-        );
+        lives.append(&Rows::gathered(&left.rows().pick(wanted), &left.slots()).with_constant(ESCHATON));
         let firsts = if let Kind::Existent = program.ty(ty).kind {
             // None starts twice.
             self.note_latest(&lives, ended..lives.len(), ended);

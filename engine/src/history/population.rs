@@ -17,7 +17,7 @@ impl Population {
     pub(super) fn read(program: &Program, chronicle: &Chronicle, ty: TypeId, last: Tick) -> Result<Population, Error> {
         let mut changes = vec![];
         for (change, sign) in [(Change::Start, 1), (Change::End, -1)] {
-            chronicle.each_stretch(program, ty, change, 0..=last, &mut |log| {
+            chronicle.each_stretch_of(program, ty, change, 0..=last, &[], &mut |log| {
                 changes.extend(log.ticks.chunk_by(Tick::eq).map(|run| (run[0], sign * run.len() as Word)));
                 Ok(())
             })?;

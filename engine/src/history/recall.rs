@@ -29,14 +29,16 @@ pub(crate) fn state_at(program: &Program, chronicle: &Chronicle, ty: TypeId, tic
     while known < tick {
         table.compact();
         let ticks = known + 1..=tick.min(known.saturating_add(stride));
-        let steps: [(_, fn(&mut Table, Layout, &Log)); 3] =
-            [(Change::Start, start), (Change::Update(0), update), (Change::End, end)];
-        for (change, apply) in steps {
-            chronicle.each_stretch(program, ty, change, ticks.clone(), &mut |log| {
+        let mut each = |change, width, apply: fn(&mut Table, Layout, &Log)| {
+            let columns: Vec<usize> = (0..width).collect();
+            chronicle.each_stretch_of(program, ty, change, ticks.clone(), &columns, &mut |log| {
                 apply(&mut table, layout, log);
                 Ok(())
-            })?;
-        }
+            })
+        };
+        each(Change::Start, layout.width, start)?;
+        each(Change::Update(0), layout.stored, update)?;
+        each(Change::End, layout.identity, end)?;
         known = *ticks.end();
     }
     table.compact();

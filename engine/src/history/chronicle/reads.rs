@@ -40,32 +40,52 @@ impl Chronicle {
         ticks: RangeInclusive<Tick>,
         visit: &mut dyn FnMut(&Log) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let (def, types) = (program.ty(ty), column_types(program.ty(ty)));
-        let (stream, stored) = (stream(def, change), &mut |it| visit(&Log::from_segment(it, &types, program)?));
+        let all: Vec<usize> = (0..column_types(program.ty(ty)).len()).collect();
+        self.each_stretch_of(program, ty, change, ticks, &all, visit)
+    }
+
+    /// The same with only some columns, ascending. The others are not read from the store.
+    pub fn each_stretch_of(
+        &self,
+        program: &Program,
+        ty: TypeId,
+        change: Change,
+        ticks: RangeInclusive<Tick>,
+        columns: &[usize],
+        visit: &mut dyn FnMut(&Log) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let (def, all) = (program.ty(ty), column_types(program.ty(ty)));
+        let types: Vec<Ty> = columns.iter().map(|&at| all[at]).collect();
+        let (stream, mask) = (stream(def, change), columns.iter().fold(0, |mask, &at| mask | 1 << at.min(63)));
+        let stored = &mut |mut segment: Segment| {
+            let mut places = 0..;
+            segment.block.columns.retain(|_| places.next().is_some_and(|at| columns.contains(&at)));
+            visit(&Log::from_segment(segment, &types, program)?)
+        };
         if self.is_own(def) {
-            self.each_own_segment(&stream, ticks.clone(), stored)?;
+            self.each_own_segment(&stream, ticks.clone(), mask, stored)?;
         } else if let Some(scratch) = &self.scratch {
-            each_segment(&scratch.read()?, &stream, ticks.clone(), stored)?;
+            each_segment(&scratch.read()?, &stream, ticks.clone(), mask, stored)?;
         }
-        let mut last = Log::new(types.len());
-        self.open.get(&def.name).into_iter().for_each(|logs| last.extend(&logs[kind_of(change)], &ticks));
-        visit(&last)
+        let open = self.open.get(&def.name).map(|logs| &logs[kind_of(change)]);
+        visit(&open.map_or_else(|| Log::new(columns.len()), |open| open.part(&ticks, columns)))
     }
 
     fn each_own_segment(
         &self,
         stream: &Stream,
         ticks: RangeInclusive<Tick>,
+        columns: u64,
         visit: Visit<Segment>,
     ) -> Result<(), Error> {
         let (reading, (mut first, last)) = (self.store.read()?, ticks.into_inner());
         if let Some(kept) = reading.stream_trimmed_before(stream).filter(|&kept| first < kept && first <= last) {
             let lost = first..=last.min(kept - 1);
             let rebuilt = (self.rebuild)(&self.store, &stream.name, *lost.end())?;
-            each_segment(&rebuilt.read()?, stream, lost, visit)?;
+            each_segment(&rebuilt.read()?, stream, lost, columns, visit)?;
             first = kept;
         }
-        each_segment(&reading, stream, first..=last, visit)
+        each_segment(&reading, stream, first..=last, columns, visit)
     }
 
     /// Rows that are stored in the ledger.
@@ -77,7 +97,7 @@ impl Chronicle {
         ticks: RangeInclusive<Tick>,
     ) -> Result<Log, Error> {
         let mut log = Log::new(types.len());
-        each_segment(&self.store.read()?, stream, ticks.clone(), &mut |segment| {
+        each_segment(&self.store.read()?, stream, ticks.clone(), u64::MAX, &mut |segment| {
             log.extend(&Log::from_segment(segment, types, program)?, &ticks);
             Ok(())
         })?;
@@ -124,10 +144,11 @@ fn each_segment(
     reading: &Reading,
     stream: &Stream,
     ticks: RangeInclusive<Tick>,
+    columns: u64,
     visit: Visit<Segment>,
 ) -> Result<(), Error> {
     if ticks.is_empty() {
         return Ok(());
     }
-    reading.segments(stream, ticks, u64::MAX)?.try_for_each(|segment| visit(segment?))
+    reading.segments(stream, ticks, columns)?.try_for_each(|segment| visit(segment?))
 }
