@@ -1,10 +1,9 @@
 //! `patterns.wh` in plain Rust: nested loops over each user's ratings.
 //!
 //! `matcher RATINGS TRUSTED SHUNNED` prints how many matches each pattern has and the sum of their ticks, and on stderr
-//! the seconds that indexing and matching took.
+//! the CPU seconds that indexing and matching took.
 
-use std::time::Instant;
-
+use cpu_time::ProcessTime;
 use floors::{Lists, Rating, arguments, ratings, rows};
 
 /// A match's tick, and the rest of its head.
@@ -122,7 +121,7 @@ fn lifetimes(path: &str) -> Vec<(u32, (i32, i32))> {
 fn main() {
     let [rated, trusted, shunned] = arguments("matcher RATINGS TRUSTED SHUNNED");
     let (rated, trusted, shunned) = (ratings(&rated).collect::<Vec<_>>(), lifetimes(&trusted), lifetimes(&shunned));
-    let started = Instant::now();
+    let started = ProcessTime::now();
     let history = History {
         given: Lists::new(rated.iter().map(|it| (it.a, *it))),
         received: Lists::new(rated.iter().map(|it| (it.b, *it))),

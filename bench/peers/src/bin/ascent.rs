@@ -1,11 +1,10 @@
 //! `views-recursive.wh` in `ascent`, from scratch.
 //!
 //! `ascent LINKS` evaluates over the links that are never cut. It prints the size and a checksum of each view, and on
-//! stderr the seconds that evaluating took.
-
-use std::time::Instant;
+//! stderr the CPU seconds that evaluating took.
 
 use ascent::aggregators::count;
+use cpu_time::ProcessTime;
 use floors::{arguments, rows};
 
 ascent::ascent! {
@@ -32,7 +31,7 @@ fn main() {
     let [path] = arguments("ascent LINKS");
     let link = rows(&path).filter_map(|[child, parent, _, cut]| (cut == i64::MAX).then_some((child, parent))).collect();
     let mut views = Views { link, ..Views::default() };
-    let started = Instant::now();
+    let started = ProcessTime::now();
     views.run();
     eprintln!("{}", started.elapsed().as_secs_f64());
     println!("{}", summary(views.grand.iter().map(|(x, g)| x ^ g)));

@@ -1,11 +1,11 @@
 //! `Revenge` and `PileOn` of `patterns.wh` in `fabula`'s incremental engine.
 //!
 //! `fabula RATINGS LAST_DAY` prints how many matches each has by that day and the sum of their ticks, and on stderr the
-//! seconds that matching took.
+//! CPU seconds that matching took.
 
 use std::collections::HashSet;
-use std::time::Instant;
 
+use cpu_time::ProcessTime;
 use fabula::builder::StageBuilder;
 use fabula::datasource::Edge;
 use fabula::prelude::*;
@@ -109,7 +109,7 @@ fn main() {
     engine.register(pile_on());
     let (mut revenges, mut pile_ons) = (HashSet::new(), HashSet::new());
 
-    let started = Instant::now();
+    let started = ProcessTime::now();
     for node in 0..graph.ratings.len() {
         let edge = graph.edge(node, Field::Score);
         while graph.now < edge.interval.start {
