@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use redb::ReadTransaction;
 
 use crate::codec::{self, Joiner};
@@ -19,7 +20,7 @@ use crate::{Block, Entry, FORMAT, Head, Segments, Stream, StreamInfo, Tick};
 /// Keep it for one query only: while it lives, a writer cannot reuse the pages that it frees.
 pub struct Reading {
     transaction: ReadTransaction,
-    manifest: Manifest,
+    manifest: Arc<Manifest>,
     /// Keeps the file open.
     handle: Arc<Handle>,
 }
@@ -28,7 +29,7 @@ impl Reading {
     pub(crate) fn begin(handle: &Arc<Handle>) -> Result<Reading, Error> {
         guard(handle.name(), Section::Structure, || {
             let transaction = handle.begin_read()?;
-            let manifest = read_manifest(&transaction, handle.is_salvage())?;
+            let manifest = read_manifest(&transaction, handle)?;
             Ok(Reading { transaction, manifest, handle: Arc::clone(handle) })
         })
     }
@@ -133,10 +134,25 @@ fn read_part(log: &mut LogReader, chunks: &[ChunkRecord]) -> Result<Block, Fault
     Ok(joiner.finish())
 }
 
+/// The manifest that was last decoded, with its bytes. A query takes many readings, and mostly of one commit.
+#[derive(Default)]
+pub(crate) struct LastManifest(Mutex<Option<(Vec<u8>, Arc<Manifest>)>>);
+
+impl LastManifest {
+    fn decode(&self, bytes: &[u8]) -> Result<Arc<Manifest>, Fault> {
+        let mut last = self.0.lock();
+        if let Some((_, manifest)) = last.as_ref().filter(|(known, _)| known == bytes) {
+            return Ok(manifest.clone());
+        }
+        Ok(last.insert((bytes.to_vec(), Arc::new(records::decode(bytes)?))).1.clone())
+    }
+}
+
 /// Both copies must agree. A salvage makes do with the newest that is whole.
-fn read_manifest(transaction: &ReadTransaction, salvage: bool) -> Result<Manifest, Fault> {
-    match MANIFESTS.map(|name| read_copy(transaction, name)) {
-        [Ok(first), Ok(second)] if first == second => Ok(first),
+fn read_manifest(transaction: &ReadTransaction, handle: &Handle) -> Result<Arc<Manifest>, Fault> {
+    let salvage = handle.is_salvage();
+    match MANIFESTS.map(|name| read_copy(transaction, name, &handle.last_manifest)) {
+        [Ok(first), Ok(second)] if Arc::ptr_eq(&first, &second) || first == second => Ok(first),
         [Ok(first), Ok(second)] if salvage => Ok(std::cmp::max_by_key(first, second, |copy| copy.commits)),
         [Err(newer @ Fault::NewerFormat(_)), _] => Err(newer),
         [Ok(whole), Err(_)] | [Err(_), Ok(whole)] if salvage => Ok(whole),
@@ -146,13 +162,13 @@ fn read_manifest(transaction: &ReadTransaction, salvage: bool) -> Result<Manifes
     }
 }
 
-fn read_copy(transaction: &ReadTransaction, name: &'static str) -> Result<Manifest, Fault> {
+fn read_copy(transaction: &ReadTransaction, name: &'static str, last: &LastManifest) -> Result<Arc<Manifest>, Fault> {
     catch(|| {
         let table = ReadTable::find(transaction, name)?.ok_or(Fault::NotAWorld)?;
         let format = table.get(FORMAT_KEY, |bytes| Ok(bytes.try_into().map_or(0, u32::from_le_bytes)))?;
         match format {
             0 => Err(Fault::NotAWorld),
-            FORMAT => table.get(MANIFEST_KEY, records::decode),
+            FORMAT => table.get(MANIFEST_KEY, |bytes| last.decode(bytes)),
             newer => Err(Fault::NewerFormat(newer)),
         }
     })

@@ -18,6 +18,7 @@ use redb::{
 
 use crate::error::Fault;
 use crate::guard::catch;
+use crate::reading::LastManifest;
 pub(crate) use draft::Draft;
 use observer::Observer;
 use scratch::{Overlay, Unsynced};
@@ -54,6 +55,7 @@ pub(crate) struct Handle {
     /// Where the file can be opened again, once it has a name.
     place: OnceLock<PathBuf>,
     access: Access,
+    pub last_manifest: LastManifest,
 }
 
 enum Access {
@@ -70,7 +72,7 @@ fn builder(mode: ConcurrencyMode, check: bool) -> Builder {
 
 impl Handle {
     fn new(name: &Path, access: Access) -> Handle {
-        Handle { name: name.to_owned(), place: OnceLock::new(), access }
+        Handle { name: name.to_owned(), place: OnceLock::new(), access, last_manifest: LastManifest::default() }
     }
 
     /// A writer always checks every page: one that trusted a damaged list of free pages would overwrite history.
