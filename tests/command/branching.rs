@@ -77,3 +77,21 @@ fn keep_warns_and_old_ticks_still_answer() {
     assert_eq!(sandbox.info("dice.whdb")["types"][0]["rows"], 11);
     assert_eq!(sandbox.csv("query dice.whdb 'Roll(n) at 7'"), sandbox.csv("run dice.wh --ticks 7 -q 'Roll(n)'"));
 }
+
+#[test]
+fn why_explains_a_marriage_in_one_world_and_its_absence_in_a_fork() {
+    let sandbox = Sandbox::with_world();
+    sandbox.write("wed.wh", crate::FAMILY.replace("when now == 6", "when now == 6, Person(3)"));
+    sandbox.whilom("fork family.whdb --at 4 --out wed.whdb --program wed.wh").success();
+    sandbox.whilom("fork wed.whdb --at 4 --out alone.whdb --do 'end Person(3)'").success();
+    let [wed, alone] = ["wed", "alone"].map(|name| {
+        sandbox.whilom(&format!("run {name}.whdb --ticks 4")).success();
+        sandbox.whilom(&format!("why {name}.whdb 'Married.start(1, 3)' --at 6")).success()
+    });
+    assert!(wed.contains("wed.wh:") && wed.contains("Person(3") && wed != alone, "{wed}");
+    assert!(alone.contains("Person(3)"), "{alone}");
+
+    sandbox.write("moved.wh", format!("event First(n: int); {}", crate::FAMILY));
+    sandbox.whilom("fork family.whdb --at 8 --out moved.whdb --program moved.wh").success();
+    sandbox.whilom("why moved.whdb 'Married(1, 3)'").fails(1, &["other types"]);
+}

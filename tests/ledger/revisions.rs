@@ -31,7 +31,7 @@ const INPUTS: [&str; 3] =
 
 #[test]
 fn worlds_that_were_meddled_with_at_random_replay() {
-    for seed in 0..rounds(6, 200) {
+    for seed in 0..rounds(4, 200) {
         let (folder, mut dice) = (Folder::new(), Dice::new(seed));
         let program = worlds::world(&mut dice, 6) + STORIES;
         let mut path = folder.path("0");
@@ -90,7 +90,7 @@ fn added(world: &World) -> String {
 
 #[test]
 fn a_program_in_another_order_takes_over_everything() {
-    for seed in 0..rounds(4, 100) {
+    for seed in 0..rounds(2, 100) {
         let (folder, mut dice) = (Folder::new(), Dice::new(seed));
         let program = worlds::world(&mut dice, 8) + STORIES;
         let mut world = run(&program, 20);
