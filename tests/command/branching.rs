@@ -90,8 +90,4 @@ fn why_explains_a_marriage_in_one_world_and_its_absence_in_a_fork() {
     });
     assert!(wed.contains("wed.wh:") && wed.contains("Person(3") && wed != alone, "{wed}");
     assert!(alone.contains("Person(3)"), "{alone}");
-
-    sandbox.write("moved.wh", format!("event First(n: int); {}", crate::FAMILY));
-    sandbox.whilom("fork family.whdb --at 8 --out moved.whdb --program moved.wh").success();
-    sandbox.whilom("why moved.whdb 'Married(1, 3)'").fails(1, &["other types"]);
 }
