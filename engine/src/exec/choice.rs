@@ -14,6 +14,18 @@ use super::nested::Origins;
 use super::runner::{Halt, Outcome, Runner, Sink};
 use crate::table::{ABSENT, Columns, Index, RowSet, Rows, ranks, sorted};
 
+/// Keeps, in turn, each row whose two sides differ and are not yet taken, and takes them.
+pub(crate) fn keep_disjoint_pairs(rows: &mut Vec<u32>, sides: [&[u32]; 2], taken: &mut [bool]) {
+    rows.retain(|&row| {
+        let [a, b] = sides.map(|side| side[row as usize] as usize);
+        let is_free = a != b && !taken[a] && !taken[b];
+        if is_free {
+            (taken[a], taken[b]) = (true, true);
+        }
+        is_free
+    });
+}
+
 /// One origin's solutions: the bindings, and then what the chooser reads from each.
 struct Candidates<'c> {
     bindings: &'c [&'c [Word]],
@@ -54,14 +66,7 @@ impl Candidates<'_> {
         let mut values = RowSet::new(1, 1);
         let (left, right) = (self.number(&self.terms[1..2], &mut values), self.number(&self.terms[2..3], &mut values));
         let (mut taken, mut order) = (vec![false; values.len()], self.by_score(true));
-        order.retain(|&row| {
-            let (a, b) = (left[row as usize] as usize, right[row as usize] as usize);
-            let is_free = a != b && !taken[a] && !taken[b];
-            if is_free {
-                (taken[a], taken[b]) = (true, true);
-            }
-            is_free
-        });
+        keep_disjoint_pairs(&mut order, [&left, &right], &mut taken);
         order
     }
 

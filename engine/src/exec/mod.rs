@@ -17,6 +17,7 @@ mod scene;
 mod solver;
 
 pub(crate) use aggregate::Total;
+pub(crate) use choice::keep_disjoint_pairs;
 pub(crate) use draw::absorb_values;
 pub(crate) use scene::{Meter, Scene, Sight};
 pub(crate) use solver::{Cost, Solver};

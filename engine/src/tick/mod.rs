@@ -14,6 +14,7 @@ mod proposal;
 mod rules;
 mod schedule;
 mod starts;
+mod targets;
 mod values;
 
 use std::collections::BTreeSet;

@@ -7,7 +7,7 @@ use whilom_query::value::{NONE, Ty, TypeId, Word};
 use super::ids::top_of;
 use super::{Effect, Rank, Transaction};
 use crate::error::Error;
-use crate::exec::Sight;
+use crate::exec::{Sight, keep_disjoint_pairs};
 use crate::table::{ABSENT, RowSet, Rows, Slot, sorted_rows};
 
 /// The distinct rows that are proposed: the declared columns, the shortest `for`, and the greatest rank.
@@ -166,14 +166,7 @@ impl Transaction<'_> {
         let (mut taken, ending) = (vec![false; sides.len()], self.are_ending(ty, &slots));
         holders.iter().enumerate().for_each(|(nth, &side)| taken[side] |= !ending(nth));
         let mut order = self.smallest_first(ty, candidates);
-        order.retain(|&row| {
-            let (a, b) = (left[row as usize] as usize, right[row as usize] as usize);
-            let is_free = a != b && !taken[a] && !taken[b];
-            if is_free {
-                (taken[a], taken[b]) = (true, true);
-            }
-            is_free
-        });
+        keep_disjoint_pairs(&mut order, [&left, &right], &mut taken);
         candidates.rows = rows.gather(&order);
         candidates.rows.mirror();
     }

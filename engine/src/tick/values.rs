@@ -1,42 +1,16 @@
 //! Settles the values of features and affinities: starts, then assignments, then additions, then the range.
 
 use whilom_query::program::{Assignment, Kind, Rate};
-use whilom_query::value::scalar::{self, Fault};
-use whilom_query::value::word::{from_float, to_int};
+use whilom_query::value::scalar::Fault;
+use whilom_query::value::word::from_float;
 use whilom_query::value::{Base, ESCHATON, NONE, TypeId, Word};
 
 use super::starts::clamp;
+use super::targets::{Targets, add_floats, add_ints};
 use super::{Effect, Proposal, Rank, Transaction};
 use crate::decay::{Anchor, Law};
 use crate::error::Error;
-use crate::exec::Total;
 use crate::table::{ABSENT, RowSet, Rows, Slot, gather_or};
-
-/// The rows that a type's proposals are about, each once.
-struct Targets {
-    identities: Rows,
-    /// Each one's slot in the state, or [`ABSENT`].
-    slots: Vec<Slot>,
-    /// Whether it exists as of this tick, or may start to. The rest are left alone.
-    valid: Vec<bool>,
-    /// Each proposal, with the target of each of its rows.
-    proposals: Vec<(Proposal, Vec<u32>)>,
-}
-
-impl Targets {
-    fn len(&self) -> usize {
-        self.slots.len()
-    }
-
-    fn sets(&self, column: usize) -> impl Iterator<Item = (&Proposal, Assignment, &[u32], &[Word])> {
-        self.proposals.iter().filter_map(move |(proposal, targets)| match proposal.effect {
-            Effect::Set { column: it, how } if it == column => {
-                Some((proposal, how, &targets[..], proposal.rows.column(proposal.rows.width() - 1)))
-            }
-            _ => None,
-        })
-    }
-}
 
 impl Transaction<'_> {
     pub(super) fn settle_values(&mut self, ty: TypeId) -> Result<(), Error> {
@@ -273,54 +247,4 @@ impl Transaction<'_> {
         let message = format!("adding to `{}` of {row}: {}", def.columns[column].name, fault.message);
         Some(self.conflict(ty, adds.map(|it| it.0.rank).max()?, message, fault.help.unwrap_or("")))
     }
-}
-
-impl Targets {
-    fn are_set(&self, column: usize) -> Vec<bool> {
-        let mut is_set = vec![false; self.len()];
-        self.sets(column).flat_map(|(_, _, rows, _)| rows).for_each(|&at| is_set[at as usize] = true);
-        is_set
-    }
-
-    /// Visits each addition: its target, its word, and whether it subtracts.
-    #[inline]
-    fn each_addition(&self, column: usize, mut visit: impl FnMut(usize, Word, bool)) {
-        for (_, how, rows, words) in self.sets(column).filter(|&(_, how, ..)| how != Assignment::Replace) {
-            rows.iter().zip(words).for_each(|(&at, &word)| visit(at as usize, word, how == Assignment::Subtract));
-        }
-    }
-}
-
-/// Adds to each value that is not `none`, and gives the targets for which that fails.
-fn add_ints(targets: &Targets, column: usize, values: &mut [Word]) -> Vec<(usize, Fault)> {
-    let (mut sums, mut faults) = (vec![0i128; values.len()], vec![]);
-    targets.each_addition(column, |at, word, subtracts| {
-        if word == ESCHATON || values[at] == ESCHATON {
-            faults.push((at, Fault::eschaton()));
-        }
-        sums[at] += if subtracts { -i128::from(to_int(word)) } else { to_int(word).into() };
-    });
-    for (at, (value, sum)) in
-        values.iter_mut().zip(sums).enumerate().filter(|(_, (value, _))| !matches!(**value, NONE | ESCHATON))
-    {
-        match scalar::int_word((sum + i128::from(to_int(*value))).try_into().ok()) {
-            Ok(word) => *value = word,
-            Err(fault) => faults.push((at, fault)),
-        }
-    }
-    faults
-}
-
-fn add_floats(targets: &Targets, column: usize, values: &mut [Word]) -> Vec<(usize, Fault)> {
-    let (mut totals, mut faults) = (vec![Total::default(); values.len()], vec![]);
-    targets.each_addition(column, |at, word, subtracts| totals[at].add(word, true, subtracts));
-    for (at, (value, total)) in values.iter_mut().zip(&mut totals).enumerate().filter(|(_, (value, _))| **value != NONE)
-    {
-        total.add(*value, true, false);
-        match total.sum(true) {
-            Ok(word) => *value = word,
-            Err(fault) => faults.push((at, fault)),
-        }
-    }
-    faults
 }

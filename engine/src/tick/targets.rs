@@ -1,0 +1,84 @@
+//! The rows that a tick's `set`s are about, and the exact sums of their additions.
+
+use whilom_query::program::Assignment;
+use whilom_query::value::scalar::{self, Fault};
+use whilom_query::value::word::to_int;
+use whilom_query::value::{ESCHATON, NONE, Word};
+
+use super::{Effect, Proposal};
+use crate::exec::Total;
+use crate::table::{Rows, Slot};
+
+/// The rows that a type's proposals are about, each once.
+pub(super) struct Targets {
+    pub identities: Rows,
+    /// Each one's slot in the state, or [`ABSENT`](crate::table::ABSENT).
+    pub slots: Vec<Slot>,
+    /// Whether it exists as of this tick, or may start to. The rest are left alone.
+    pub valid: Vec<bool>,
+    /// Each proposal, with the target of each of its rows.
+    pub proposals: Vec<(Proposal, Vec<u32>)>,
+}
+
+impl Targets {
+    pub fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub fn sets(&self, column: usize) -> impl Iterator<Item = (&Proposal, Assignment, &[u32], &[Word])> {
+        self.proposals.iter().filter_map(move |(proposal, targets)| match proposal.effect {
+            Effect::Set { column: it, how } if it == column => {
+                Some((proposal, how, &targets[..], proposal.rows.column(proposal.rows.width() - 1)))
+            }
+            _ => None,
+        })
+    }
+
+    pub fn are_set(&self, column: usize) -> Vec<bool> {
+        let mut is_set = vec![false; self.len()];
+        self.sets(column).flat_map(|(_, _, rows, _)| rows).for_each(|&at| is_set[at as usize] = true);
+        is_set
+    }
+
+    /// Visits each addition: its target, its word, and whether it subtracts.
+    #[inline]
+    fn each_addition(&self, column: usize, mut visit: impl FnMut(usize, Word, bool)) {
+        for (_, how, rows, words) in self.sets(column).filter(|&(_, how, ..)| how != Assignment::Replace) {
+            rows.iter().zip(words).for_each(|(&at, &word)| visit(at as usize, word, how == Assignment::Subtract));
+        }
+    }
+}
+
+/// Adds to each value that is not `none`, and gives the targets for which that fails.
+pub(super) fn add_ints(targets: &Targets, column: usize, values: &mut [Word]) -> Vec<(usize, Fault)> {
+    let (mut sums, mut faults) = (vec![0i128; values.len()], vec![]);
+    targets.each_addition(column, |at, word, subtracts| {
+        if word == ESCHATON || values[at] == ESCHATON {
+            faults.push((at, Fault::eschaton()));
+        }
+        sums[at] += if subtracts { -i128::from(to_int(word)) } else { to_int(word).into() };
+    });
+    for (at, (value, sum)) in
+        values.iter_mut().zip(sums).enumerate().filter(|(_, (value, _))| !matches!(**value, NONE | ESCHATON))
+    {
+        match scalar::int_word((sum + i128::from(to_int(*value))).try_into().ok()) {
+            Ok(word) => *value = word,
+            Err(fault) => faults.push((at, fault)),
+        }
+    }
+    faults
+}
+
+pub(super) fn add_floats(targets: &Targets, column: usize, values: &mut [Word]) -> Vec<(usize, Fault)> {
+    let (mut totals, mut faults) = (vec![Total::default(); values.len()], vec![]);
+    targets.each_addition(column, |at, word, subtracts| totals[at].add(word, true, subtracts));
+    for (at, (value, total)) in values.iter_mut().zip(&mut totals).enumerate().filter(|(_, (value, _))| **value != NONE)
+    {
+        total.add(*value, true, false);
+        match total.sum(true) {
+            Ok(word) => *value = word,
+            Err(fault) => faults.push((at, fault)),
+        }
+    }
+    faults
+}
