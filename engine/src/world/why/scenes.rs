@@ -78,7 +78,9 @@ impl Archive<'_> {
             Some(at) => self.scenes.remove(at),
             None => self.empty_scene(vantage),
         };
-        for &ty in &reads.state {
+        // In tick 0, `during` reads the rows that are set up.
+        let set_up = reads.history.iter().filter(|_| vantage.steps_seen().is_some());
+        for &ty in reads.state.iter().chain(set_up) {
             self.fill_state(&mut scene, ty)?;
         }
         for &(ty, _) in &reads.events {
