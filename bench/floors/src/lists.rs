@@ -21,6 +21,11 @@ impl<T: Copy + Default> Lists<T> {
         Lists { starts, items }
     }
 
+    /// Every item, in the order of the keys.
+    pub fn all(&self) -> &[T] {
+        &self.items
+    }
+
     /// A key's items.
     #[inline]
     pub fn of(&self, key: u32) -> &[T] {

@@ -131,7 +131,8 @@ fn main() {
     };
     let sift = |pattern: fn(&History, &Rating, &mut Vec<Match>)| {
         let mut matches = Vec::new();
-        rated.iter().for_each(|first| pattern(&history, first, &mut matches));
+        // By rater and not by time, so that neighbouring ratings share what they look at.
+        history.given.all().iter().for_each(|first| pattern(&history, first, &mut matches));
         matches
     };
     let matches = [
