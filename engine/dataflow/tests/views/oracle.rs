@@ -123,9 +123,13 @@ impl Oracle<'_> {
                 Arg::Is(expr) => (self.eval(expr, &at)? == word).then_some(at),
             })
         };
-        let found = rows.iter().filter_map(&mut matches).collect();
-        let by_binding = matches!((&atom.read, &history.program.ty(ty).kind), (Read::Ever, Kind::Existent));
-        Some(if by_binding { distinct(found, &Cond::Atom(atom.clone()).binds()) } else { found })
+        if !matches!((&atom.read, &history.program.ty(ty).kind), (Read::Ever, Kind::Existent)) {
+            return Some(rows.iter().filter_map(matches).collect());
+        }
+        // Each id counts, even under `_`. The rows are in order, so those of one id are together.
+        let binds = Cond::Atom(atom.clone()).binds();
+        let of_one_id = |rows: &[Row]| distinct(rows.iter().filter_map(&mut matches).collect(), &binds);
+        Some(rows.chunk_by(|a, b| a[0] == b[0]).flat_map(of_one_id).collect())
     }
 
     fn compare(&self, var: VarId, a: Word, b: Word) -> Ordering {
