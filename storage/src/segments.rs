@@ -54,6 +54,20 @@ impl<'r> Segments<'r> {
         }
         self
     }
+
+    /// How many rows they have. Only a segment that lies across an end of the ticks is read.
+    pub fn row_count(mut self) -> Result<u64, Error> {
+        let Some(scan) = &mut self.scan else { return Ok(0) };
+        self.reading.guard(self.section, || {
+            let mut count = 0;
+            while let Some(record) = scan.next_record()? {
+                let span = record.ticks()?;
+                let is_inside = scan.ticks.contains(span.start()) && scan.ticks.contains(span.end());
+                count += if is_inside { record.chunk.rows.into() } else { scan.read(&record)?.block.len as u64 };
+            }
+            Ok(count)
+        })
+    }
 }
 
 impl Iterator for Segments<'_> {
@@ -105,7 +119,8 @@ impl Scan {
         Ok(())
     }
 
-    fn next(&mut self) -> Result<Option<Segment>, Fault> {
+    /// The next segment that may have a row that is wanted.
+    fn next_record(&mut self) -> Result<Option<SegmentRecord>, Fault> {
         while let Some(number) = self.numbers.next() {
             let record = self.record(number)?;
             let span = record.ticks()?;
@@ -113,10 +128,17 @@ impl Scan {
                 break;
             }
             if overlap(&span, &self.ticks) && self.may_hold_keys(&record) {
-                let segment = self.read(&record)?;
-                if segment.block.len > 0 {
-                    return Ok(Some(segment));
-                }
+                return Ok(Some(record));
+            }
+        }
+        Ok(None)
+    }
+
+    fn next(&mut self) -> Result<Option<Segment>, Fault> {
+        while let Some(record) = self.next_record()? {
+            let segment = self.read(&record)?;
+            if segment.block.len > 0 {
+                return Ok(Some(segment));
             }
         }
         Ok(None)

@@ -7,8 +7,9 @@ use whilom_query::value::word::{to_float, to_int};
 use whilom_query::value::{Base, ESCHATON, ExactSum, NONE, Word};
 
 use super::frame::Frame;
-use super::nested::{Origins, each_origin};
+use super::nested::Origins;
 use super::runner::{Halt, Outcome, Runner};
+use crate::table::gather;
 
 /// An exact sum of ints or of floats.
 #[derive(Clone, Debug, Default)]
@@ -42,6 +43,10 @@ impl Total {
         }
     }
 
+    fn result(&self, fold: Fold, is_float: bool) -> Result<Word, Fault> {
+        if fold == Fold::Sum { self.sum(is_float) } else { self.mean(is_float) }
+    }
+
     fn mean(&self, is_float: bool) -> Result<Word, Fault> {
         match (self.terms, self.has_eschaton) {
             (0, _) => Ok(NONE),
@@ -63,7 +68,43 @@ fn median(words: &mut [Word], is_float: bool) -> Result<Word, Fault> {
     middle.mean(is_float)
 }
 
-type Results = Vec<Result<Word, Fault>>;
+/// So many ints of under this size add up to a plain word, even with a batch more.
+const SMALL: Word = 1 << 40;
+const SMALL_TERMS: usize = 1 << 21;
+
+/// Adds each term to its origin's sum. The running sum stays in a register, and no branch tells the origins apart.
+#[inline]
+fn add_by_origin(origins: &[Word], terms: impl Iterator<Item = Word>, sums: &mut [Word]) {
+    let (mut current, mut sum) = (origins[0], sums[origins[0] as usize]);
+    if current == origins[origins.len() - 1] {
+        return sums[current as usize] += terms.take(origins.len()).sum::<Word>();
+    }
+    for (&origin, term) in origins.iter().zip(terms) {
+        sum = (sum & -Word::from(origin == std::mem::replace(&mut current, origin))) + term;
+        sums[origin as usize] = sum;
+    }
+}
+
+/// Each origin's result, which is `none` for those with a fault. These ascend.
+struct Results {
+    words: Vec<Word>,
+    faults: Vec<(u32, Fault)>,
+}
+
+impl Results {
+    fn plain(words: Vec<Word>) -> Results {
+        Results { words, faults: vec![] }
+    }
+}
+
+impl FromIterator<Result<Word, Fault>> for Results {
+    fn from_iter<I: IntoIterator<Item = Result<Word, Fault>>>(results: I) -> Results {
+        let mut faults = vec![];
+        let word =
+            |(origin, result): (u32, Result<_, _>)| result.map_err(|it| faults.push((origin, it))).unwrap_or(NONE);
+        Results { words: (0..).zip(results).map(word).collect(), faults }
+    }
+}
 
 impl<'a> Runner<'a> {
     pub fn aggregate(
@@ -77,15 +118,19 @@ impl<'a> Runner<'a> {
     ) -> Result<Outcome, Halt> {
         let results = match (fold, value) {
             (Fold::Count, _) | (_, None) => self.count(origins)?,
-            (Fold::Sum, Some(value)) if self.type_of(value).base == Base::Int => self.sum_ints(origins, value)?,
-            (Fold::Sum | Fold::Avg, Some(value)) => self.total(origins, fold, value)?,
+            (Fold::Sum | Fold::Avg, Some(value)) if self.type_of(value).base == Base::Float => {
+                self.total_floats(origins, fold, value)?
+            }
+            (Fold::Sum | Fold::Avg, Some(value)) => self.total_ints(origins, fold, value)?,
             (Fold::Min | Fold::Max, Some(value)) => self.extreme(origins, fold, value)?,
             (Fold::CountDistinct | Fold::Median, Some(value)) => self.over_all_values(origins, fold, value, step)?,
         };
         let mut words = self.pool.empty_words();
-        for (row, &origin) in origins.of_row.iter().enumerate() {
-            let result = results[origin as usize].as_ref().map_err(|fault| self.fail(row, fault.clone(), step.span));
-            words.push(result.copied().unwrap_or(NONE));
+        gather(&results.words, &origins.of_row, &mut words);
+        for (row, origin) in origins.of_row.iter().enumerate().filter(|_| !results.faults.is_empty()) {
+            if let Ok(at) = results.faults.binary_search_by_key(origin, |it| it.0) {
+                self.fail(row, results.faults[at].1.clone(), step.span);
+            }
         }
         frame.put(out, words, &mut self.pool);
         self.drop_faulty(step, Some(out), frame).map(|()| Outcome::InPlace)
@@ -94,35 +139,47 @@ impl<'a> Runner<'a> {
     fn count(&mut self, origins: &Origins<'a>) -> Result<Results, Halt> {
         let mut counts = vec![0; origins.len()];
         self.run_body(origins, &mut |_, inner| {
-            each_origin(inner.column(origins.nested.origin), |origin, rows| counts[origin] += rows.len() as Word);
+            add_by_origin(inner.column(origins.nested.origin), std::iter::repeat(1), &mut counts);
             Ok(())
         })?;
-        Ok(counts.into_iter().map(Ok).collect())
+        Ok(Results::plain(counts))
     }
 
     /// A batch of small ints, which is nearly every one, is added with no checks.
-    fn sum_ints(&mut self, origins: &Origins<'a>, value: VarId) -> Result<Results, Halt> {
-        let (mut sums, mut has_eschaton) = (vec![0i128; origins.len()], vec![false; origins.len()]);
+    fn total_ints(&mut self, origins: &Origins<'a>, fold: Fold, value: VarId) -> Result<Results, Halt> {
+        let (mut sums, mut counts) = (vec![0; origins.len()], vec![0; origins.len()]);
+        let (mut totals, mut added) = (Vec::<Total>::new(), 0);
+        let bank = |sums: &mut [Word], counts: &mut [Word], totals: &mut Vec<Total>| {
+            totals.resize(sums.len(), Total::default());
+            for (total, (sum, count)) in totals.iter_mut().zip(sums.iter_mut().zip(counts)) {
+                total.ints += i128::from(std::mem::take(sum));
+                total.terms += std::mem::take(count) as u64;
+            }
+        };
         self.run_body(origins, &mut |_, inner| {
-            let words = inner.column(value);
-            let are_small = words.iter().fold(0, |bits, &word| bits | word.wrapping_add(1 << 40) >> 41) == 0;
-            each_origin(inner.column(origins.nested.origin), |origin, rows| {
-                if are_small {
-                    return sums[origin] += i128::from(words[rows].iter().sum::<Word>());
-                }
-                has_eschaton[origin] |= words[rows.clone()].contains(&ESCHATON);
-                sums[origin] += words[rows]
-                    .iter()
-                    .filter(|&&word| word != NONE)
-                    .map(|&word| i128::from(to_int(word)))
-                    .sum::<i128>();
-            });
+            let (of, words) = (inner.column(origins.nested.origin), inner.column(value));
+            if words.iter().fold(0, |bits, &word| bits | word.wrapping_add(SMALL)) as u64 >= 2 * SMALL as u64 {
+                totals.resize(sums.len(), Total::default());
+                let known = of.iter().zip(words).filter(|&(_, &word)| word != NONE);
+                known.for_each(|(&origin, &word)| totals[origin as usize].add(word, false, false));
+                return Ok(());
+            }
+            add_by_origin(of, words.iter().copied(), &mut sums);
+            if fold == Fold::Avg {
+                add_by_origin(of, std::iter::repeat(1), &mut counts);
+            }
+            added += words.len();
+            if added > SMALL_TERMS {
+                bank(&mut sums, &mut counts, &mut totals);
+                added = 0;
+            }
             Ok(())
         })?;
-        let result = |(sum, has_eschaton): (i128, bool)| {
-            if has_eschaton { Err(Fault::eschaton()) } else { scalar::int_word(sum.try_into().ok()) }
-        };
-        Ok(sums.into_iter().zip(has_eschaton).map(result).collect())
+        if totals.is_empty() && fold == Fold::Sum {
+            return Ok(Results::plain(sums));
+        }
+        bank(&mut sums, &mut counts, &mut totals);
+        Ok(totals.iter().map(|total| total.result(fold, false)).collect())
     }
 
     /// Folds each value that is not `none` into its origin's accumulator.
@@ -144,13 +201,9 @@ impl<'a> Runner<'a> {
         Ok(all)
     }
 
-    fn total(&mut self, origins: &Origins<'a>, fold: Fold, value: VarId) -> Result<Results, Halt> {
-        let is_float = self.type_of(value).base == Base::Float;
-        let totals = self.fold(origins, value, Total::default(), |total, word| total.add(word, is_float, false))?;
-        Ok(totals
-            .iter()
-            .map(|total| if fold == Fold::Sum { total.sum(is_float) } else { total.mean(is_float) })
-            .collect())
+    fn total_floats(&mut self, origins: &Origins<'a>, fold: Fold, value: VarId) -> Result<Results, Halt> {
+        let totals = self.fold(origins, value, Total::default(), |total, word| total.add(word, true, false))?;
+        Ok(totals.iter().map(|total| total.result(fold, true)).collect())
     }
 
     fn extreme(&mut self, origins: &Origins<'a>, fold: Fold, value: VarId) -> Result<Results, Halt> {
@@ -160,7 +213,7 @@ impl<'a> Runner<'a> {
                 *best = word;
             }
         })?;
-        Ok(extremes.into_iter().map(Ok).collect())
+        Ok(Results::plain(extremes))
     }
 
     fn over_all_values(
@@ -182,6 +235,6 @@ impl<'a> Runner<'a> {
                 Ok(words.chunk_by(|a, b| a == b).count() as Word)
             };
         })?;
-        Ok(results)
+        Ok(results.into_iter().collect())
     }
 }

@@ -55,6 +55,27 @@ impl Candidates<'_> {
         order
     }
 
+    /// The first `most` of them. Only those that might be among them are sorted.
+    fn best(&self, greatest: bool, most: usize) -> Vec<u32> {
+        if self.len > most.saturating_add(most / 2 + 8) {
+            let scores = ranks(self.terms[0], self.types[self.bindings.len()], self.vocabulary);
+            let mut demerits: Vec<Word> = scores.iter().map(|&score| !merit(score, greatest)).collect();
+            let worst = *demerits.select_nth_unstable(most).1;
+            let close: Vec<u32> =
+                (0..self.len as u32).filter(|&row| !merit(scores[row as usize], greatest) <= worst).collect();
+            let [bindings, terms] = [self.bindings, self.terms].map(|columns| Rows::gathered(columns, &close));
+            let (bindings, terms) = (&bindings.columns(..), &terms.columns(..));
+            let order = Candidates { bindings, terms, len: close.len(), ..*self }.by_score(greatest);
+            // There are too few if a binding came several times.
+            if order.len() >= most {
+                return order[..most].iter().map(|&at| close[at as usize]).collect();
+            }
+        }
+        let mut order = self.by_score(greatest);
+        order.truncate(most);
+        order
+    }
+
     /// A number for each row that is the same where these columns are.
     fn number(&self, columns: &[&[Word]], set: &mut RowSet) -> Vec<u32> {
         let mut numbers = vec![];
@@ -118,9 +139,7 @@ impl<'a> Runner<'a> {
         let (mut chosen, mut chosen_by) = (Rows::new(binds.len()), vec![]);
         self.each_candidates(origins, rule, binds, step, &mut |origin, candidates| {
             let rows = match rule {
-                Chooser::Best { greatest, .. } => {
-                    candidates.by_score(*greatest).into_iter().take(most[origin]).collect()
-                }
+                Chooser::Best { greatest, .. } => candidates.best(*greatest, most[origin]),
                 Chooser::Assign { guest, size, .. } => candidates.assignments(size.is_some(), guest.len()),
                 _ => candidates.pairs(),
             };
@@ -162,8 +181,9 @@ impl<'a> Runner<'a> {
     ) -> Result<Outcome, Halt> {
         let hashes = self.hashes(draw, frame);
         let of_row = Rows::from_columns(vec![origins.of_row.iter().map(|&it| it.into()).collect()], frame.len);
-        // Origins are numbered as they first come, and so are an index's groups.
         let members = Index::build(&[0], &of_row, &(0..frame.len as u32).collect::<Vec<_>>());
+        let (all, mut groups): (Vec<Word>, _) = ((0..origins.len() as Word).collect(), vec![]);
+        members.find(&[&all], all.len(), &mut groups);
         let (mut picked, mut chosen, mut ends) = (Rows::new(binds.len()), vec![ABSENT; frame.len], vec![]);
         self.each_candidates(origins, rule, binds, step, &mut |origin, candidates| {
             let mut order = candidates.in_order(None);
@@ -177,7 +197,7 @@ impl<'a> Runner<'a> {
                 }));
             }
             let Some(last) = order.len().checked_sub(1) else { return };
-            for &row in members.members(origin as u32) {
+            for &row in members.members(groups[origin]) {
                 let point = unit(hashes[row as usize] as u64);
                 let nth = match candidates.terms.first() {
                     Some(_) => ends.partition_point(|&end| end <= point * ends[last]),

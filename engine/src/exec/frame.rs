@@ -15,6 +15,8 @@ pub(super) const BATCH: usize = 1024;
 pub(super) struct Frame {
     columns: Vec<Vec<Word>>,
     pub len: usize,
+    /// How often each column has been written to.
+    writes: Vec<u32>,
 }
 
 impl Frame {
@@ -30,7 +32,7 @@ impl Frame {
     /// A variable's column, emptied to be written.
     #[inline]
     pub fn fill(&mut self, var: VarId) -> &mut Vec<Word> {
-        let column = &mut self.columns[var.index()];
+        let column = self.overwrite(var);
         column.clear();
         column
     }
@@ -38,12 +40,18 @@ impl Frame {
     /// A variable's column, with anything in it.
     #[inline]
     pub fn overwrite(&mut self, var: VarId) -> &mut Vec<Word> {
+        self.writes[var.index()] = self.writes[var.index()].wrapping_add(1);
         &mut self.columns[var.index()]
+    }
+
+    /// A number that stays the same while nothing writes to a variable's column.
+    pub fn version(&self, var: VarId) -> u32 {
+        self.writes[var.index()]
     }
 
     /// Sets a variable to a buffer's words.
     pub fn put(&mut self, var: VarId, words: Vec<Word>, pool: &mut Pool) {
-        pool.give(std::mem::replace(&mut self.columns[var.index()], words));
+        pool.give(std::mem::replace(self.overwrite(var), words));
     }
 
     /// Keeps the rows at these ascending positions, in these variables.
@@ -116,9 +124,9 @@ impl Pool {
     pub fn positions_where<T: Copy>(&mut self, items: &[T], keep: impl Fn(T) -> bool) -> Vec<u32> {
         let mut positions = self.positions.pop().unwrap_or_default();
         positions.resize(items.len(), 0);
-        let mut kept = 0;
+        let (mut kept, places) = (0, &mut positions[..]);
         for (at, &item) in items.iter().enumerate() {
-            positions[kept] = at as u32;
+            places[kept] = at as u32;
             kept += usize::from(keep(item));
         }
         positions.truncate(kept);
@@ -129,6 +137,7 @@ impl Pool {
         let mut frame = self.frames.pop().unwrap_or_default();
         if frame.columns.len() < vars {
             frame.columns.resize(vars, vec![]);
+            frame.writes.resize(vars, 0);
         }
         frame.len = len;
         frame

@@ -8,6 +8,7 @@ mod draw;
 mod eval;
 mod frame;
 mod generate;
+mod join;
 mod kernels;
 mod nested;
 mod read;

@@ -8,11 +8,14 @@ use whilom_query::program::VarId;
 use whilom_query::value::Word;
 
 use super::frame::{BATCH, Frame};
-use super::generate::Join;
+use super::join::Join;
 use super::runner::{Flow, Halt, Outcome, Runner, Sink};
 use crate::table::{ABSENT, Index, RowSet, Rows, each_run, gather};
 
-/// The distinct bindings that a batch has for a nested body.
+/// How many batches are taken to have distinct bindings, after one that nearly had.
+const TRUSTED_BATCHES: u32 = 15;
+
+/// The bindings that a batch has for a nested body. Few of them are repeated, if any.
 pub(super) struct Origins<'a> {
     pub nested: &'a Nested,
     /// For each row of the batch, its origin.
@@ -65,15 +68,28 @@ impl<'a> Runner<'a> {
         let bindings = if shared.is_empty() {
             of_row.resize(frame.len, 0);
             Rows::from_columns(vec![], 1)
-        } else if shared.iter().any(|column| column.is_sorted_by(|a, b| a < b)) {
+        } else if self.trusts_distinct(nested) || shared.iter().any(|column| column.is_sorted_by(|a, b| a < b)) {
             of_row.extend(0..frame.len as u32);
             Rows::copied(&shared, 0..frame.len)
         } else {
             let mut distinct = RowSet::new(shared.len(), shared.len());
             distinct.insert(&shared, frame.len, &mut of_row);
+            if frame.len >= BATCH / 2 && distinct.len() > frame.len - frame.len / 16 {
+                self.trusted.push((nested.origin, TRUSTED_BATCHES));
+            }
             distinct.into_rows()
         };
         Origins { nested, of_row, bindings }
+    }
+
+    /// Whether a recent batch had so few repeated bindings that looking for them in this one would not pay.
+    fn trusts_distinct(&mut self, nested: &Nested) -> bool {
+        let Some(at) = self.trusted.iter().position(|&(origin, _)| origin == nested.origin) else { return false };
+        self.trusted[at].1 -= 1;
+        if self.trusted[at].1 == 0 {
+            self.trusted.swap_remove(at);
+        }
+        true
     }
 
     /// Runs one of the bodies for every origin.
@@ -84,7 +100,10 @@ impl<'a> Runner<'a> {
     fn run_branch(&mut self, origins: &Origins<'a>, branch: usize, which: &[u32], sink: &mut Sink<'_, 'a>) -> Flow {
         let (nested, mut inner) = (origins.nested, self.frame(which.len()));
         for (at, &var) in nested.shared.iter().enumerate() {
-            gather(origins.bindings.column(at), which, inner.fill(var));
+            match origins.bindings.column(at) {
+                all if all.len() == which.len() => inner.fill(var).extend_from_slice(all),
+                all => gather(all, which, inner.fill(var)),
+            }
         }
         inner.fill(nested.origin).extend(which.iter().map(|&origin| Word::from(origin)));
         let flow = self.run(&nested.bodies[branch], &mut inner, sink);

@@ -32,7 +32,7 @@ impl Runner<'_> {
             Some(column) => gather_or(table.rows().column(column), &slots, NONE, &mut out),
             None => out.extend(slots.iter().map(|&slot| if slot == ABSENT { NONE } else { ESCHATON })),
         }
-        if slots.iter().fold(0, |top, &slot| top.max(slot)) == ABSENT {
+        if slots.iter().fold(false, |any, &slot| any | (slot == ABSENT)) {
             let rows: Vec<usize> = (0..frame.len).filter(|&row| slots[row] == ABSENT && ids.at(row) != NONE).collect();
             if let Err(error) = self.feature_of_absent(ty, feature, rows, ids.words(), whole, &mut out) {
                 self.fail_all(Fault::new(error.to_string()), whole, frame);
@@ -123,7 +123,7 @@ impl Runner<'_> {
         }
         let mut out = self.pool.empty_words();
         self.values_at(ty, column, &slots, &mut out);
-        if words.iter().any(|key| key.iter().fold(0, |least, &word| least.min(word)) == NONE) {
+        if words.iter().any(|key| key.iter().fold(0, |bits, &word| bits | word) < 0) {
             let is_unkeyed = |&row: &usize| slots[row] == ABSENT && words.iter().any(|key| key[row] == NONE);
             (0..len).filter(is_unkeyed).for_each(|row| out[row] = NONE);
         }

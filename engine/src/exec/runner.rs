@@ -55,6 +55,8 @@ pub(super) struct Runner<'a> {
     pub faults: Vec<RowFault>,
     /// The size of the batches that the next join makes.
     pub next_batch: usize,
+    /// The nested bodies, by their origin, whose bindings are taken to be distinct for so many more batches.
+    pub trusted: Vec<(VarId, u32)>,
     is_literal: bool,
     culprit: Option<Culprit>,
 }
@@ -67,7 +69,8 @@ impl Drop for Runner<'_> {
 
 impl<'a> Runner<'a> {
     pub fn new(scene: &'a Scene<'a>, plan: &'a Plan, is_literal: bool) -> Runner<'a> {
-        Runner { scene, plan, pool: Pool::borrow(), faults: vec![], next_batch: BATCH, is_literal, culprit: None }
+        let (faults, trusted, culprit) = Default::default();
+        Runner { scene, plan, pool: Pool::borrow(), faults, next_batch: BATCH, trusted, is_literal, culprit }
     }
 
     pub fn frame(&mut self, len: usize) -> Frame {

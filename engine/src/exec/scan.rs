@@ -6,9 +6,9 @@ use whilom_query::program::VarId;
 use whilom_query::value::{Tick, Word};
 
 use super::frame::Frame;
-use super::generate::Join;
+use super::join::Join;
 use super::runner::{Halt, Outcome, Runner, Sink};
-use crate::history::Past;
+use crate::history::{Past, can_pass_over, pass_over};
 use crate::table::{ABSENT, Index, Slot, Table, gather};
 
 /// The variables that a scan binds, each with the column that it takes.
@@ -34,6 +34,12 @@ impl<'a> Runner<'a> {
             let mut counts = self.pool.empty_words();
             scene.history.count(scene, ty, &ticks[..frame.len], &mut counts)?;
             return Ok(self.apply_counts(scan.gives, counts, step, frame));
+        }
+        if frame.len == 1 && scan.keys.is_empty() && scan.as_of.is_none() && scan.gives == Gives::Each {
+            let columns: SmallVec<[usize; 8]> = scan.binds.iter().map(|&(column, _)| column).collect();
+            if can_pass_over(scene, scan.source, &columns) && scene.history.prefers_chronicle(scene, scan.source) {
+                return self.join_chronicle(scan, &columns, step, frame, sink);
+            }
         }
         let past = scene.history.for_scan(scene, scan.source, ticks)?;
         let table = match scan.source {
@@ -67,6 +73,25 @@ impl<'a> Runner<'a> {
             None => self.join_groups(table, (&index, &groups), scan, step, frame, sink),
         };
         self.pool.give_positions(groups);
+        outcome
+    }
+
+    /// Gives one row every row of a history, as that is read.
+    fn join_chronicle(
+        &mut self,
+        scan: &Scan,
+        columns: &[usize],
+        step: &Step,
+        frame: &Frame,
+        sink: &mut Sink<'_, 'a>,
+    ) -> Result<Outcome, Halt> {
+        let (mut outcome, size) = (Ok(Outcome::PassedOn), self.next_batch);
+        pass_over(self.scene, scan.source, columns, &mut |columns, len| {
+            let binds: SmallVec<[_; 8]> = scan.binds.iter().map(|it| it.1).zip(columns.iter().copied()).collect();
+            self.next_batch = size;
+            outcome = Join::new(self, step, frame, &binds).cross(self, len, sink);
+            outcome.is_ok()
+        })?;
         outcome
     }
 

@@ -56,6 +56,7 @@ pub(crate) struct Solver {
     /// A tuned plan for each combination of rough sizes that it has met, so the plan depends on the state alone.
     plans: Vec<(u64, Plan)>,
     last_visited: u64,
+    last_solutions: usize,
 }
 
 /// A size to the nearest power of eight.
@@ -81,6 +82,7 @@ impl Solver {
             has_joins,
             plans: vec![],
             last_visited: u64::MAX,
+            last_solutions: 0,
         }
     }
 
@@ -110,8 +112,10 @@ impl Solver {
         }
         let (began, visited) = (scene.meter.timing.then(Instant::now), scene.meter.visit(0));
         let spread = scene.meter.threads > 1 && self.last_visited >= WORTH_SPREADING;
+        // Growing step by step would copy a large result again and again.
+        let room = if self.last_solutions > BATCH { self.last_solutions + self.last_solutions / 8 } else { 0 };
         let mut runner = Runner::new(scene, self.tuned(scene), false);
-        let result = runner.collect_all(inputs, len, spread);
+        let result = runner.collect_all(inputs, len, spread, room);
         drop(runner);
         let rows = match result {
             Ok(rows) => rows,
@@ -119,6 +123,7 @@ impl Solver {
             Err(_) => self.solve_literally(scene, inputs, len)?,
         };
         self.last_visited = scene.meter.visit(0) - visited;
+        self.last_solutions = rows.len();
         self.cost.add(began, self.last_visited as usize, rows.len());
         Ok(rows)
     }
@@ -127,7 +132,7 @@ impl Solver {
     fn solve_literally(&self, scene: &Scene, inputs: &[&[Word]], len: usize) -> Result<Rows, Trouble> {
         let plan = plan::plan(scene.program, &self.problem, Style::Literal);
         let mut runner = Runner::new(scene, &plan, true);
-        match (runner.collect_all(inputs, len, false), runner.verdict()) {
+        match (runner.collect_all(inputs, len, false, 0), runner.verdict()) {
             (_, Some(diagnostic)) => Err(diagnostic.into()),
             (Ok(rows), None) => Ok(rows),
             (Err(Halt::Trouble(trouble)), None) => Err(trouble),
@@ -162,8 +167,8 @@ impl Solver {
 }
 
 impl<'a> Runner<'a> {
-    fn collect_all(&mut self, inputs: &[&[Word]], len: usize, spread: bool) -> Result<Rows, Halt> {
-        let (plan, mut out) = (self.plan, Rows::new(self.plan.outputs.len()));
+    fn collect_all(&mut self, inputs: &[&[Word]], len: usize, spread: bool, room: usize) -> Result<Rows, Halt> {
+        let (plan, mut out) = (self.plan, Rows::with_room(self.plan.outputs.len(), room));
         let size = if spread { WAVE } else { BATCH };
         for start in (0..len).step_by(size) {
             let mut frame = self.frame_of(&plan.inputs, inputs, start..len.min(start + size));

@@ -3,7 +3,9 @@
 
 mod blocks;
 mod chronicle;
+mod id_set;
 mod log;
+mod pass;
 mod past;
 mod population;
 mod recall;
@@ -16,10 +18,12 @@ pub(crate) use blocks::{from_block, parts, to_block};
 pub(crate) use chronicle::{Chronicle, Rebuild, chain, digest_stream, stream};
 pub(crate) use log::Log;
 use parking_lot::Mutex;
+pub(crate) use pass::{can_pass_over, pass_over};
 pub(crate) use past::Past;
 pub(crate) use recall::state_at;
 pub(crate) use tape::Tape;
 use whilom_query::plan::Source;
+use whilom_query::program::Change;
 use whilom_query::value::{ESCHATON, Tick, TypeId, Word};
 
 use self::population::Population;
@@ -35,6 +39,8 @@ const BUDGET: usize = 32 << 20;
 pub(crate) struct History {
     cached: Mutex<Vec<Cached>>,
     populations: Mutex<Vec<(TypeId, Population)>>,
+    /// What has been read once without being kept.
+    glimpsed: Mutex<Vec<Source>>,
     /// Whether the tick that a query sees may not be in the chronicle yet, and is to be taken from the scene.
     pub is_live: bool,
 }
@@ -94,9 +100,30 @@ impl History {
         Ok(Some(past))
     }
 
+    /// Whether a source is better read straight from the chronicle. Most questions are asked once, so only a second
+    /// reading is taken as a reason to keep a table.
+    pub fn prefers_chronicle(&self, scene: &Scene, source: Source) -> bool {
+        if self.is_live || scene.finished() < 0 || scene.meter.literal_plans || !matches!(scene.sight, Sight::Query) {
+            return false;
+        }
+        let mut glimpsed = self.glimpsed.lock();
+        let is_new = !glimpsed.contains(&source) && self.cached.lock().iter().all(|it| it.source != source);
+        glimpsed.extend(is_new.then_some(source));
+        is_new
+    }
+
     /// Appends how many rows a type had as of each of these ticks. One that has not finished has none.
     pub fn count(&self, scene: &Scene, ty: TypeId, ticks: &[Tick], counts: &mut Vec<Word>) -> Result<(), Error> {
-        let (finished, mut populations) = (scene.finished(), self.populations.lock());
+        let finished = scene.finished();
+        if let &[tick] = ticks
+            && (0..=finished).contains(&tick)
+            && self.prefers_chronicle(scene, Source::State(ty))
+        {
+            let count = |change| scene.chronicle.count(scene.program, ty, change, tick).map(|it| it as Word);
+            counts.push(count(Change::Start)? - count(Change::End)?);
+            return Ok(());
+        }
+        let mut populations = self.populations.lock();
         if finished >= 0 && populations.iter().all(|&(of, _)| of != ty) {
             let from_scene = self.is_in_scene(scene, finished);
             let mut population =

@@ -56,10 +56,10 @@ impl Past {
             Source::Lifetimes(ty) => past.read_lifetimes(program, chronicle, ty, high)?,
             Source::Versions(ty) => {
                 if low > 0 {
-                    let before = state_at(program, chronicle, ty, low - 1)?;
-                    past.begin(low - 1, &before.rows().gather(&before.slots()));
+                    past.begin_with(low, state_at(program, chronicle, ty, low)?.into_rows());
                 }
-                each_delta(program, chronicle, (ty, &ALTERING), (low - 1, high), |tick, it| past.add(tick, it))?;
+                let known = if low > 0 { low } else { -1 };
+                each_delta(program, chronicle, (ty, &ALTERING), (known, high), |tick, it| past.add(tick, it))?;
             }
             _ => unreachable!("{source:?} is not history"),
         }
@@ -153,6 +153,14 @@ impl Past {
         newest.add(delta.updated.rows());
         newest.add(delta.started.rows());
         self.begin(tick, newest.rows());
+    }
+
+    /// Takes the rows that hold in the first tick that it is to answer for as its first versions.
+    fn begin_with(&mut self, tick: Tick, rows: Rows) {
+        let mut latest = Rows::copied(&rows.columns(..self.layout.identity), 0..rows.len());
+        latest.push_column((0..rows.len() as Word).collect());
+        self.latest.absorb(latest);
+        self.table = rows.narrowed(self.layout.stored).with_constant(tick).with_constant(ESCHATON).into();
     }
 
     fn begin(&mut self, tick: Tick, rows: &Rows) {

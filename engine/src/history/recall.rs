@@ -3,12 +3,13 @@
 //! Changes are applied a column batch at a time and not tick by tick. A row knows the tick at which it started, which
 //! tells the changes to its present lifetime from those to an earlier one.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use whilom_query::plan::Layout;
-use whilom_query::program::{Change, Program};
+use whilom_query::program::{Change, Kind, Program};
 use whilom_query::value::{Tick, TypeId};
 
+use super::id_set::IdSet;
 use super::tape::stride;
 use super::{Chronicle, Log, parts};
 use crate::error::Error;
@@ -22,8 +23,11 @@ pub(crate) fn state_at(program: &Program, chronicle: &Chronicle, ty: TypeId, tic
     if let Some(snapshot) = chronicle.snapshot_by(tick)?.filter(|_| chronicle.is_own(def))
         && let Some(rows) = chronicle.snapshot_rows(program, snapshot, &parts::state(def), &column_types(def))?
     {
-        table.append(&rows);
+        table.absorb(rows);
         known = snapshot;
+    }
+    if known < tick && matches!(def.kind, Kind::Existent) && !def.columns[0].ty.is_interned() {
+        return survivors(program, chronicle, ty, table, known + 1..=tick);
     }
     let (layout, stride) = (Layout::of(def), stride(program, chronicle, &[ty])?);
     while known < tick {
@@ -42,6 +46,31 @@ pub(crate) fn state_at(program: &Program, chronicle: &Chronicle, ty: TypeId, tic
         known = *ticks.end();
     }
     table.compact();
+    Ok(table)
+}
+
+/// An existent starts once. So those that end in these ticks are found first, and never enter the table.
+fn survivors(
+    program: &Program,
+    chronicle: &Chronicle,
+    ty: TypeId,
+    before: Table,
+    ticks: RangeInclusive<Tick>,
+) -> Result<Table, Error> {
+    let (layout, mut ended) = (Layout::of(program.ty(ty)), IdSet::default());
+    let each = |change, width, visit: &mut dyn FnMut(&Log)| {
+        chronicle.each_stretch_of(program, ty, change, ticks.clone(), &(0..width).collect::<Vec<_>>(), &mut |log| {
+            visit(log);
+            Ok(())
+        })
+    };
+    each(Change::End, 1, &mut |log| ended.extend(log.rows.column(0)))?;
+    let (mut rows, mut table) = (Rows::new(layout.width), empty_table(program.ty(ty)));
+    let mut admit = |from: &Rows| rows.extend_at(&from.columns(..), &ended.positions_without(from.column(0)));
+    admit(before.rows());
+    each(Change::Start, layout.width, &mut |log| admit(&log.rows))?;
+    table.absorb(rows);
+    each(Change::Update(0), layout.stored, &mut |log| update(&mut table, layout, log))?;
     Ok(table)
 }
 

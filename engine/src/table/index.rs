@@ -4,45 +4,53 @@ use std::hint::select_unpredictable;
 
 use whilom_query::value::Word;
 
-use super::{ABSENT, RowSet, Rows, Slot};
+use super::grouping::Grouping;
+use super::{ABSENT, Rows, Slot};
 
 /// Each group is a stretch of one pool, so a probe gives a slice. Until a row is removed, groups are in slot order.
 #[derive(Debug)]
 pub(crate) struct Index {
     columns: Vec<usize>,
-    keys: RowSet,
-    groups: Vec<Group>,
+    grouping: Grouping,
+    /// By group, with an empty one more for the keys that are absent. The lengths are apart since counts need no more.
+    lens: Vec<u32>,
+    stretches: Vec<Stretch>,
     pool: Vec<Slot>,
-    /// By slot, the row's place in its group. It is made at the first removal.
+    /// By slot, the row's place in its group. It is made at the first removal from a large one.
     places: Option<Vec<u32>>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Group {
+struct Stretch {
     start: u32,
-    len: u32,
     room: u32,
 }
 
+/// A row is simply looked for in a group of up to this many.
+const SMALL_GROUP: u32 = 16;
+
 impl Index {
-    /// A counting sort of the slots by key.
     pub fn build(columns: &[usize], rows: &Rows, slots: &[Slot]) -> Index {
-        let keys = RowSet::new(columns.len(), columns.len());
-        let mut index =
-            Index { columns: columns.to_vec(), keys, groups: vec![], pool: vec![0; slots.len()], places: None };
-        let members = index.enrol(rows, slots);
-        members.iter().for_each(|&group| index.groups[group as usize].room += 1);
-        let mut start = 0;
-        for group in &mut index.groups {
-            group.start = start;
-            start += group.room;
-        }
+        Index::rebuild(columns, rows, slots, None)
+    }
+
+    /// A counting sort of the slots by key.
+    fn rebuild(columns: &[usize], rows: &Rows, slots: &[Slot], before: Option<&Grouping>) -> Index {
+        let keys = rows.pick(columns.iter().copied());
+        let mut grouping = Grouping::of(&keys, slots.len(), before);
+        let (members, mut lens) = (grouping.enrol(&keys, slots), vec![0; grouping.len() + 1]);
+        members.iter().for_each(|&group| lens[group as usize] += 1);
+        let mut end = 0;
+        let stretch = |len: &mut u32| {
+            end += *len;
+            Stretch { start: end - *len, room: std::mem::take(len) }
+        };
+        let (stretches, mut pool): (Vec<_>, _) = (lens.iter_mut().map(stretch).collect(), vec![0; slots.len()]);
         for (&group, &slot) in members.iter().zip(slots) {
-            let group = &mut index.groups[group as usize];
-            index.pool[(group.start + group.len) as usize] = slot;
-            group.len += 1;
+            pool[(stretches[group as usize].start + lens[group as usize]) as usize] = slot;
+            lens[group as usize] += 1;
         }
-        index
+        Index { columns: columns.to_vec(), grouping, lens, stretches, pool, places: None }
     }
 
     pub fn columns(&self) -> &[usize] {
@@ -50,25 +58,25 @@ impl Index {
     }
 
     pub fn key_count(&self) -> usize {
-        self.groups.len()
+        self.lens.iter().filter(|&&len| len > 0).count()
     }
 
-    /// The group of each key, for [`members`](Self::members).
+    /// The group of each key, for [`members`](Self::members). One that no row has may get an empty group.
     pub fn find(&self, keys: &[&[Word]], len: usize, groups: &mut Vec<u32>) {
-        self.keys.find(keys, len, groups);
+        self.grouping.find(keys, len, groups);
     }
 
-    /// A group's slots. A key that was not found has none.
+    /// A group's slots.
     #[inline]
     pub fn members(&self, group: u32) -> &[Slot] {
-        self.groups.get(group as usize).map_or(&[], |it| &self.pool[it.start as usize..(it.start + it.len) as usize])
+        let at = (self.lens.len() - 1).min(group as usize);
+        &self.pool[self.stretches[at].start as usize..][..self.lens[at] as usize]
     }
 
     /// How many slots each group has. Like the next, it has no branch, so that its cache misses overlap.
     pub fn sizes(&self, groups: &[u32], sizes: &mut Vec<Word>) {
-        let Some(last) = self.groups.len().checked_sub(1) else { return sizes.resize(groups.len(), 0) };
-        let size = |&group: &u32| select_unpredictable(group == ABSENT, 0, self.groups[last.min(group as usize)].len);
-        sizes.extend(groups.iter().map(size).map(Word::from));
+        let Some(last) = self.lens.len().checked_sub(1) else { return };
+        sizes.extend(groups.iter().map(|&group| Word::from(self.lens[last.min(group as usize)])));
     }
 
     /// The first slot of each group, or [`ABSENT`].
@@ -77,12 +85,9 @@ impl Index {
             return slots.resize(groups.len(), ABSENT);
         }
         slots.extend(groups.iter().map(|&group| {
-            let Group { start, len, .. } = self.groups[(self.groups.len() - 1).min(group as usize)];
-            select_unpredictable(
-                (group == ABSENT) | (len == 0),
-                ABSENT,
-                self.pool[(self.pool.len() - 1).min(start as usize)],
-            )
+            let at = (self.lens.len() - 1).min(group as usize);
+            let first = self.pool[(self.pool.len() - 1).min(self.stretches[at].start as usize)];
+            select_unpredictable(self.lens[at] == 0, ABSENT, first)
         }));
     }
 
@@ -93,14 +98,11 @@ impl Index {
         groups.into_iter().enumerate().flat_map(|(row, group)| self.members(group).iter().map(move |&slot| (row, slot)))
     }
 
-    /// The group of each slot's row, which is made if it is new.
+    /// The group of each slot's row, which is made if it is new and the grouping has room for it.
     fn enrol(&mut self, rows: &Rows, slots: &[Slot]) -> Vec<u32> {
-        let (columns, mut members) = (rows.pick(self.columns.iter().copied()), Vec::with_capacity(slots.len()));
-        // In pieces, so that the set of keys is sized by those that are distinct.
-        for piece in slots.chunks(1 << 16) {
-            members.extend(self.keys.add(&Rows::gathered(&columns, piece)));
-        }
-        self.groups.resize(self.keys.len(), Group::default());
+        let members = self.grouping.enrol(&rows.pick(self.columns.iter().copied()), slots);
+        self.lens.resize(self.grouping.len() + 1, 0);
+        self.stretches.resize(self.lens.len(), Stretch::default());
         members
     }
 
@@ -108,41 +110,53 @@ impl Index {
         if slots.is_empty() {
             return;
         }
+        let members = self.enrol(rows, slots);
+        if members.contains(&ABSENT) {
+            let held = (0..self.lens.len() as u32).flat_map(|group| self.members(group));
+            let all: Vec<Slot> = held.chain(slots).copied().collect();
+            *self = Index::rebuild(&self.columns, rows, &all, Some(&self.grouping));
+            return;
+        }
         self.places.iter_mut().for_each(|places| places.resize(rows.len(), 0));
-        for (group, &slot) in self.enrol(rows, slots).into_iter().zip(slots) {
-            let group = &mut self.groups[group as usize];
-            if group.len == group.room {
+        for (group, &slot) in members.into_iter().zip(slots) {
+            let (stretch, len) = (&mut self.stretches[group as usize], &mut self.lens[group as usize]);
+            if *len == stretch.room {
                 let start = self.pool.len();
-                self.pool.extend_from_within(group.start as usize..(group.start + group.len) as usize);
-                (group.start, group.room) = (start as u32, (2 * group.len).max(1));
-                self.pool.resize(start + group.room as usize, 0);
+                self.pool.extend_from_within(stretch.start as usize..(stretch.start + *len) as usize);
+                *stretch = Stretch { start: start as u32, room: (2 * *len).max(1) };
+                self.pool.resize(start + stretch.room as usize, 0);
             }
-            self.pool[(group.start + group.len) as usize] = slot;
-            self.places.iter_mut().for_each(|places| places[slot as usize] = group.len);
-            group.len += 1;
+            self.pool[(stretch.start + *len) as usize] = slot;
+            self.places.iter_mut().for_each(|places| places[slot as usize] = *len);
+            *len += 1;
         }
     }
 
     pub(super) fn remove(&mut self, rows: &Rows, slots: &[Slot]) {
         let members = self.enrol(rows, slots);
-        let places = self.places.get_or_insert_with(|| {
+        if self.places.is_none() && members.iter().any(|&group| self.lens[group as usize] > SMALL_GROUP) {
             let mut places = vec![0; rows.len()];
-            for group in &self.groups {
-                (0..group.len).for_each(|place| places[self.pool[(group.start + place) as usize] as usize] = place);
+            for group in 0..self.lens.len() as u32 {
+                self.members(group).iter().zip(0..).for_each(|(&slot, place)| places[slot as usize] = place);
             }
-            places
-        });
+            self.places = Some(places);
+        }
         for (group, &slot) in members.into_iter().zip(slots) {
-            let group = &mut self.groups[group as usize];
-            group.len -= 1;
-            let (place, last) = (places[slot as usize], self.pool[(group.start + group.len) as usize]);
-            self.pool[(group.start + place) as usize] = last;
-            places[last as usize] = place;
+            self.lens[group as usize] -= 1;
+            let len = self.lens[group as usize] as usize;
+            if len == 0 {
+                continue;
+            }
+            let held = &mut self.pool[self.stretches[group as usize].start as usize..][..=len];
+            let search = || held.iter().position(|&it| it == slot).expect("the index has the row");
+            let place = self.places.as_ref().map_or_else(search, |places| places[slot as usize] as usize);
+            held[place] = held[len];
+            self.places.iter_mut().for_each(|places| places[held[len] as usize] = place as u32);
         }
     }
 
     /// Whether most of it is left over from rows that have gone.
     pub(super) fn is_wasteful(&self, rows: usize) -> bool {
-        self.groups.len() > 2 * rows + 64 || self.pool.len() > 8 * rows + 256
+        self.lens.len() > 8 * rows + 256 || self.pool.len() > 8 * rows + 256
     }
 }

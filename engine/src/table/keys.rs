@@ -2,8 +2,11 @@
 //!
 //! The map from keys to slots takes the cheapest form that the keys allow, and is rebuilt if new ones outgrow it.
 
+use std::sync::OnceLock;
+
 use whilom_query::value::Word;
 
+use super::distinct::{counts_up, is_plainly_distinct, offsets};
 use super::hashed::{self, Hashed};
 use super::packing::{Bounds, Packing, bounds_of};
 use super::small_map::{SmallMap, is_small};
@@ -15,6 +18,8 @@ pub(crate) const ABSENT: Slot = Slot::MAX;
 /// How long a map of first keys may be beyond what its keys justify, and one of second keys.
 const SLACK: usize = 2048;
 const INNER_SLACK: usize = 16;
+/// Fewer rows than this are simply put in a map.
+const FEW: usize = 16;
 /// Keys are hashed or packed this many at a time, so that the cache misses of their probes overlap.
 const STRIDE: usize = 128;
 
@@ -31,6 +36,10 @@ enum Keys {
     /// Rows are not told apart.
     #[default]
     Off,
+    /// One column that counts up from this word, as ids mostly do. A key's slot is a subtraction away.
+    Counted(Word),
+    /// The rows were seen to be distinct without a map, so it is made only if one is looked for.
+    Deferred(OnceLock<Box<Keys>>),
     /// One column of small ints.
     Small(SmallMap),
     /// Two columns of them, stored by the first: the lookups for one first key stay within one small map.
@@ -86,9 +95,14 @@ impl RowSet {
     pub fn find(&self, keys: &[&[Word]], len: usize, slots: &mut Vec<Slot>) {
         slots.resize(len, ABSENT);
         let keys = &keys[..self.key_width];
-        match &self.keys {
+        let map = match &self.keys {
+            Keys::Deferred(map) => map.get_or_init(|| Box::new(self.map_of_rows())),
+            map => map,
+        };
+        match map {
             _ if self.rows.is_empty() => slots.fill(ABSENT),
-            Keys::Off => slots.fill(ABSENT),
+            Keys::Off | Keys::Deferred(_) => slots.fill(ABSENT),
+            Keys::Counted(first) => offsets(&keys[0][..len], *first, self.rows.len(), slots),
             Keys::Small(map) => map.get_all(&keys[0][..len], slots),
             Keys::ByFirst(first, rest) => find_by_first(first, rest, &keys[0][..len], &keys[1][..len], slots),
             Keys::Packed(packing, map) => in_strides(len, |first, cells| {
@@ -108,13 +122,61 @@ impl RowSet {
         }
     }
 
+    /// Adds the rows whose key is new, without copying them if it can.
+    pub fn absorb(&mut self, rows: Rows) {
+        if let Err(rows) = self.adopt(rows) {
+            self.add(&rows);
+        }
+    }
+
+    /// Takes rows as its own if it has none and needs no map to tell that they are distinct. Or else it gives them back.
+    pub(super) fn adopt(&mut self, rows: Rows) -> Result<(), Rows> {
+        let fits = |set: &mut RowSet| set.rows.width() == rows.width() && set.spare_map(&rows.columns(..), rows.len());
+        if !(self.rows.is_empty() && (matches!(self.keys, Keys::Off) || fits(self))) {
+            return Err(rows);
+        }
+        self.rows = rows;
+        Ok(())
+    }
+
+    /// Whether these rows are new and distinct in a way that needs no map. If so, the keys take the form for that.
+    fn spare_map(&mut self, columns: &[&[Word]], len: usize) -> bool {
+        let Some(leading) = columns[..self.key_width].first().map(|it| &it[..len]) else { return false };
+        self.keys = match self.keys {
+            Keys::ByFirst(..) => return false,
+            Keys::Counted(first) if !self.rows.is_empty() => {
+                return counts_up(leading, first + self.rows.len() as Word);
+            }
+            _ if !self.rows.is_empty() || len < FEW => return false,
+            _ if self.key_width == 1 && counts_up(leading, leading[0]) => Keys::Counted(leading[0]),
+            _ if is_plainly_distinct(leading) => Keys::Deferred(OnceLock::new()),
+            _ => return false,
+        };
+        true
+    }
+
+    /// A map of its rows, in the form that suits them.
+    fn map_of_rows(&self) -> Keys {
+        let (keys, mut set) = (self.rows.columns(..self.key_width), RowSet::new(self.key_width, self.key_width));
+        if !self.rows.is_empty() {
+            set.make_room(&keys, self.len());
+            set.keys.enter(&keys, &set.rows, 0, &mut vec![0; self.len()]);
+        }
+        set.keys
+    }
+
     /// Adds the rows whose key is new, and gives the slot of every row's key.
     pub fn insert(&mut self, columns: &[&[Word]], len: usize, slots: &mut Vec<Slot>) {
         let before = self.rows.len();
         slots.clear();
-        if len == 0 || matches!(self.keys, Keys::Off) {
+        if len == 0 || matches!(self.keys, Keys::Off) || self.spare_map(columns, len) {
             slots.extend(before as Slot..(before + len) as Slot);
             return self.rows.extend(columns, 0..len);
+        }
+        match &mut self.keys {
+            Keys::Deferred(map) => self.keys = map.take().map_or_else(|| self.map_of_rows(), |map| *map),
+            Keys::Counted(_) => self.keys = self.map_of_rows(),
+            _ => {}
         }
         let keys = &columns[..self.key_width];
         self.make_room(keys, len);
@@ -177,7 +239,7 @@ impl RowSet {
             Keys::Off => {}
             Keys::Small(map) | Keys::Packed(_, map) => map.clear(),
             Keys::ByFirst(first, rest) => (*first, *rest) = Default::default(),
-            Keys::Hashed(map) => *map = Hashed::default(),
+            Keys::Hashed(_) | Keys::Counted(_) | Keys::Deferred(_) => self.keys = Keys::Hashed(Hashed::default()),
         }
         self.rows.clear();
     }
@@ -188,7 +250,7 @@ impl Keys {
     fn enter(&mut self, keys: &[&[Word]], stored: &Rows, before: usize, slots: &mut [Slot]) -> Slot {
         let (len, mut next) = (slots.len(), before as Slot);
         match self {
-            Keys::Off => {}
+            Keys::Off | Keys::Counted(_) | Keys::Deferred(_) => unreachable!("these have no map"),
             Keys::Small(map) => next = map.insert_all(&keys[0][..len], next, SLACK, slots),
             Keys::ByFirst(first, rest) => {
                 let groups = first.insert_all(&keys[0][..len], rest.len() as Slot, SLACK, slots);

@@ -1,5 +1,7 @@
 //! Rows in memory: columns of words, with indexes that are built on first use and then kept current.
 
+mod distinct;
+mod grouping;
 mod hashed;
 mod index;
 mod keys;
@@ -174,12 +176,11 @@ impl Table {
         slots
     }
 
-    /// Adds rows to a plain table, without copying them if it has none.
+    /// Adds rows, without copying them if it has none and they are plainly distinct.
     pub fn absorb(&mut self, rows: Rows) {
-        if self.rows().is_empty() {
-            (self.set, self.indexes) = (RowSet::plain(rows), RwLock::default())
-        } else {
-            drop(self.append(&rows))
+        match self.set.adopt(rows) {
+            Ok(()) => self.indexes.get_mut().clear(),
+            Err(rows) => drop(self.append(&rows)),
         }
     }
 

@@ -28,6 +28,16 @@ fn pack_column(cells: &mut [Word], words: &[Word], low: Word, span: u32) {
     }
 }
 
+/// The same in 32 bits, of which a vector holds twice as many. Outside the box a cell has every bit set.
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq", "x86_64+avx2"))]
+fn number_column(cells: &mut [u32], words: &[Word], low: Word, span: u32) {
+    for (cell, &word) in cells.iter_mut().zip(words) {
+        let offset = word.wrapping_sub(low) as u64;
+        let is_inside = ((offset >> 32) as u32 == 0) & ((offset as u32) < span) & (*cell != u32::MAX);
+        *cell = if is_inside { cell.wrapping_mul(span).wrapping_add(offset as u32) } else { u32::MAX };
+    }
+}
+
 fn span((low, high): (Word, Word)) -> Option<u32> {
     u32::try_from(high.checked_sub(low)?).ok()?.checked_add(1)
 }
@@ -61,6 +71,15 @@ impl Packing {
             (low, if other.1 > high { other.1.saturating_add(more) } else { high })
         };
         Packing::of(self.bounds.iter().zip(bounds).map(grow).collect())
+    }
+
+    /// The cell of each row, or [`ABSENT`](super::ABSENT) for one outside the box.
+    pub fn number(&self, keys: &[&[Word]], len: usize, cells: &mut Vec<u32>) {
+        cells.clear();
+        cells.resize(len, 0);
+        for (key, &(low, high)) in keys.iter().zip(&self.bounds) {
+            number_column(cells, &key[..len], low, (high - low + 1) as u32);
+        }
     }
 
     /// The cell of each row from `first` on, or -1 for one outside the box.

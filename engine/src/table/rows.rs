@@ -39,6 +39,10 @@ impl Rows {
         Rows { columns: vec![vec![]; width], len: 0 }
     }
 
+    pub fn with_room(width: usize, rows: usize) -> Rows {
+        Rows { columns: (0..width).map(|_| Vec::with_capacity(rows)).collect(), len: 0 }
+    }
+
     pub fn from_columns(columns: Vec<Vec<Word>>, len: usize) -> Rows {
         debug_assert!(columns.iter().all(|column| column.len() == len));
         Rows { columns, len }

@@ -1,5 +1,6 @@
 //! Turns a rule's solutions into proposals.
 
+use smallvec::SmallVec;
 use whilom_query::program::{Action, Head, Kind, Rule, VarId};
 use whilom_query::value::{ESCHATON, NONE, Word};
 
@@ -9,17 +10,42 @@ use crate::table::{Columns, Rows};
 
 /// A rule's solutions, with the variable of each column.
 pub(super) struct Solutions<'s> {
-    pub vars: &'s [VarId],
-    pub rows: Rows,
+    vars: &'s [VarId],
+    columns: Vec<Vec<Word>>,
+    len: usize,
+    /// Whether no other head follows the one that is being applied.
+    pub is_last_use: bool,
 }
 
-impl Solutions<'_> {
+impl<'s> Solutions<'s> {
+    pub fn new(vars: &'s [VarId], rows: Rows) -> Solutions<'s> {
+        Solutions { vars, len: rows.len(), columns: rows.into_columns(), is_last_use: false }
+    }
+
+    fn place(&self, var: VarId) -> usize {
+        self.vars.binary_search(&var).expect("solutions have every variable of the heads")
+    }
+
     fn column(&self, var: VarId) -> &[Word] {
-        self.rows.column(self.vars.binary_search(&var).expect("solutions have every variable of the heads"))
+        &self.columns[self.place(var)]
     }
 
     fn copy<'v>(&self, vars: impl IntoIterator<Item = &'v VarId>) -> Rows {
-        Rows::copied(&vars.into_iter().map(|&var| self.column(var)).collect::<Columns>(), 0..self.rows.len())
+        Rows::copied(&vars.into_iter().map(|&var| self.column(var)).collect::<Columns>(), 0..self.len)
+    }
+
+    /// The rows of a head. A column that nothing else needs is moved and not copied.
+    fn take<'v>(&mut self, head: &Head, vars: impl IntoIterator<Item = &'v VarId>) -> Rows {
+        let vars: SmallVec<[VarId; 8]> = vars.into_iter().copied().collect();
+        let column = |(nth, &var): (usize, &VarId)| {
+            let (at, is_needed) = (self.place(var), head.after == Some(var) || vars[nth + 1..].contains(&var));
+            if self.is_last_use && !is_needed {
+                std::mem::take(&mut self.columns[at])
+            } else {
+                self.columns[at].clone()
+            }
+        };
+        Rows::from_columns(vars.iter().enumerate().map(column).collect(), self.len)
     }
 
     fn delay(&self, head: &Head, row: usize) -> Word {
@@ -28,14 +54,16 @@ impl Solutions<'_> {
 }
 
 impl Transaction<'_> {
-    pub(super) fn apply_head(&mut self, rule: &Rule, head: &Head, rank: Rank, solutions: &Solutions) {
+    pub(super) fn apply_head(&mut self, rule: &Rule, head: &Head, rank: Rank, solutions: &mut Solutions) {
         let (effect, rows) = match &head.action {
-            Action::Occur(row) => (Effect::Occur, solutions.copy(row)),
-            Action::Start { row, lasts: Some(lasts) } => (Effect::Start, solutions.copy(row.iter().chain([lasts]))),
-            Action::Start { row, lasts: None } => (Effect::Start, solutions.copy(row).with_constant(ESCHATON)),
+            Action::Occur(row) => (Effect::Occur, solutions.take(head, row)),
+            Action::Start { row, lasts: Some(lasts) } => {
+                (Effect::Start, solutions.take(head, row.iter().chain([lasts])))
+            }
+            Action::Start { row, lasts: None } => (Effect::Start, solutions.take(head, row).with_constant(ESCHATON)),
             Action::End(named) => self.end_rows(rule, head, named, solutions),
             Action::Set { identity, column, how, value } => {
-                (Effect::Set { column: *column, how: *how }, solutions.copy(identity.iter().chain([value])))
+                (Effect::Set { column: *column, how: *how }, solutions.take(head, identity.iter().chain([value])))
             }
         };
         self.made += rows.len() as u64;

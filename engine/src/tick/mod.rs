@@ -156,7 +156,7 @@ impl<'a> Transaction<'a> {
         let (ty, def) = (proposal.ty, self.def(proposal.ty));
         match proposal.effect {
             Effect::Occur if self.is_set_up => return self.books.pending.add(0, proposal),
-            Effect::Occur => return drop(self.moment.changes.delta_mut(ty).occurred.append(&proposal.rows)),
+            Effect::Occur => return self.moment.changes.delta_mut(ty).occurred.absorb(proposal.rows),
             Effect::Start if matches!(def.kind, Kind::Existent) => {
                 starts::clamp_features(def, &mut proposal.rows);
                 let rows = proposal
@@ -186,8 +186,11 @@ impl<'a> Transaction<'a> {
             let starts = (!started.is_empty() && slots.contains(&ABSENT)).then(|| started.index(&[0]));
             starts.iter().for_each(|index| index.find(&[ids], ids.len(), &mut groups));
             for row in 0..rows.len() {
-                let exists =
-                    if slots[row] == ABSENT { starts.is_some() && groups[row] != ABSENT } else { !ending(row) };
+                let exists = if slots[row] == ABSENT {
+                    starts.as_ref().is_some_and(|it| !it.members(groups[row]).is_empty())
+                } else {
+                    !ending(row)
+                };
                 have[row] &= exists || ids[row] == NONE;
             }
         }

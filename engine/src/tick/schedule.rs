@@ -79,12 +79,11 @@ impl Transaction<'_> {
             Heads::Only(these) => these.contains(&at),
             Heads::Except(these) => !these.contains(&at),
         };
-        let solutions = Solutions { vars: &ready.outputs, rows };
-        rule.heads
-            .iter()
-            .enumerate()
-            .filter(applies)
-            .for_each(|(_, head)| self.apply_head(rule, head, rank, &solutions));
+        let mut solutions = Solutions::new(&ready.outputs, rows);
+        for (at, head) in rule.heads.iter().enumerate().filter(applies) {
+            solutions.is_last_use = at + 1 == rule.heads.len();
+            self.apply_head(rule, head, rank, &mut solutions);
+        }
         if self.made > self.meter.limits.rows { Err(self.meter.limits.too_many_rows(rule.span).into()) } else { Ok(()) }
     }
 

@@ -51,6 +51,13 @@ impl Targets {
 
 /// Adds to each value that is not `none`, and gives the targets for which that fails.
 pub(super) fn add_ints(targets: &Targets, column: usize, values: &mut [Word]) -> Vec<(usize, Fault)> {
+    let is_small =
+        |words: &[Word]| words.iter().fold(0, |bits, word| bits | word.wrapping_add(1 << 31)) as u64 >> 32 == 0;
+    let additions = || targets.sets(column).filter(|&(_, how, ..)| how != Assignment::Replace).map(|it| it.3);
+    if is_small(values) && additions().all(is_small) && additions().map(<[Word]>::len).sum::<usize>() < 1 << 30 {
+        targets.each_addition(column, |at, word, subtracts| values[at] += if subtracts { -word } else { word });
+        return vec![];
+    }
     let (mut sums, mut faults) = (vec![0i128; values.len()], vec![]);
     targets.each_addition(column, |at, word, subtracts| {
         if word == ESCHATON || values[at] == ESCHATON {

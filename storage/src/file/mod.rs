@@ -25,8 +25,8 @@ use scratch::{Overlay, Unsynced};
 
 /// redb's default is 1 GiB. The system's page cache does the rest.
 const CACHE_BYTES: usize = 4 << 20;
-/// Files up to this size have every page checked when a reader opens them.
-const SMALL_FILE: u64 = 100_000_000;
+/// Files up to this size have every page checked when a reader opens them, which takes under 10 ms.
+const SMALL_FILE: u64 = 16_000_000;
 
 /// Whether a file starts as a world does, and is therefore no program. A damaged world counts.
 pub fn is_world(path: &Path) -> io::Result<bool> {

@@ -71,6 +71,22 @@ impl Chronicle {
         visit(&open.map_or_else(|| Log::new(columns.len()), |open| open.part(&ticks, columns)))
     }
 
+    /// How many changes of one kind a type has had through a tick.
+    pub fn count(&self, program: &Program, ty: TypeId, change: Change, last: Tick) -> Result<usize, Error> {
+        let (def, reading) = (program.ty(ty), self.store.read()?);
+        let stream = stream(def, change);
+        if self.is_own(def) && reading.stream_trimmed_before(&stream).is_none() {
+            let open = self.open.get(&def.name).map_or(0, |logs| logs[kind_of(change)].span(&(0..=last)).len());
+            return Ok(reading.segments(&stream, 0..=last, 0)?.row_count()? as usize + open);
+        }
+        let mut count = 0;
+        self.each_stretch_of(program, ty, change, 0..=last, &[], &mut |log| {
+            count += log.ticks.len();
+            Ok(())
+        })?;
+        Ok(count)
+    }
+
     fn each_own_segment(
         &self,
         stream: &Stream,
