@@ -14,7 +14,7 @@ use super::runner::{Halt, Outcome, Runner};
 use crate::table::{ABSENT, Rows};
 
 /// With this many solutions for each origin, searching one origin's at a time is the faster way.
-const LONG_RUN: usize = 64;
+const LONG_RUN: usize = 12;
 
 /// A word that is greater for a better score. Negating leaves `none` the smallest.
 #[inline(always)]

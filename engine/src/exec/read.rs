@@ -105,6 +105,7 @@ impl Runner<'_> {
     }
 
     pub fn lookup<'f>(&mut self, ty: TypeId, keys: &[Expr], column: usize, frame: &'f Frame) -> Values<'f> {
+        let may_lack_key = keys.iter().any(|key| key.ty.optional);
         let keys = self.eval_all(keys, frame);
         let is_one = keys.iter().all(|key| matches!(key, Values::One(_)));
         let len = if is_one { 1 } else { frame.len };
@@ -123,7 +124,7 @@ impl Runner<'_> {
         }
         let mut out = self.pool.empty_words();
         self.values_at(ty, column, &slots, &mut out);
-        if words.iter().any(|key| key.iter().fold(0, |bits, &word| bits | word) < 0) {
+        if may_lack_key && words.iter().any(|key| key.iter().fold(0, |bits, &word| bits | word) < 0) {
             let is_unkeyed = |&row: &usize| slots[row] == ABSENT && words.iter().any(|key| key[row] == NONE);
             (0..len).filter(is_unkeyed).for_each(|row| out[row] = NONE);
         }

@@ -9,15 +9,13 @@ use whilom_query::value::Word;
 use super::distinct::{counts_up, is_plainly_distinct, offsets};
 use super::hashed::{self, Hashed};
 use super::packing::{Bounds, Packing, bounds_of};
-use super::small_map::{SmallMap, is_small};
+use super::pairs::Pairs;
+use super::small_map::{SLACK, SmallMap, is_small};
 use super::{Rows, Slot};
 
 /// The slot of a row that is not there.
 pub(crate) const ABSENT: Slot = Slot::MAX;
 
-/// How long a map of first keys may be beyond what its keys justify, and one of second keys.
-const SLACK: usize = 2048;
-const INNER_SLACK: usize = 16;
 /// Fewer rows than this are simply put in a map.
 const FEW: usize = 16;
 /// Keys are hashed or packed this many at a time, so that the cache misses of their probes overlap.
@@ -42,8 +40,8 @@ enum Keys {
     Deferred(OnceLock<Box<Keys>>),
     /// One column of small ints.
     Small(SmallMap),
-    /// Two columns of them, stored by the first: the lookups for one first key stay within one small map.
-    ByFirst(SmallMap, Vec<SmallMap>),
+    /// Two columns of them.
+    ByFirst(Pairs),
     Packed(Packing, SmallMap),
     Hashed(Hashed),
 }
@@ -63,7 +61,7 @@ impl RowSet {
     /// For keys whose first column has many rows each, as an affinity's do.
     pub fn by_first_key(key_width: usize, width: usize) -> RowSet {
         let set = RowSet::new(key_width, width);
-        if key_width == 2 { RowSet { keys: Keys::ByFirst(SmallMap::default(), vec![]), ..set } } else { set }
+        if key_width == 2 { RowSet { keys: Keys::ByFirst(Pairs::default()), ..set } } else { set }
     }
 
     pub(super) fn plain(rows: Rows) -> RowSet {
@@ -104,7 +102,7 @@ impl RowSet {
             Keys::Off | Keys::Deferred(_) => slots.fill(ABSENT),
             Keys::Counted(first) => offsets(&keys[0][..len], *first, self.rows.len(), slots),
             Keys::Small(map) => map.get_all(&keys[0][..len], slots),
-            Keys::ByFirst(first, rest) => find_by_first(first, rest, &keys[0][..len], &keys[1][..len], slots),
+            Keys::ByFirst(pairs) => pairs.find(&keys[0][..len], &keys[1][..len], slots),
             Keys::Packed(packing, map) => in_strides(len, |first, cells| {
                 packing.pack(keys, first, cells);
                 map.get_all(cells, &mut slots[first..]);
@@ -238,7 +236,7 @@ impl RowSet {
         match &mut self.keys {
             Keys::Off => {}
             Keys::Small(map) | Keys::Packed(_, map) => map.clear(),
-            Keys::ByFirst(first, rest) => (*first, *rest) = Default::default(),
+            Keys::ByFirst(pairs) => *pairs = Pairs::default(),
             Keys::Hashed(_) | Keys::Counted(_) | Keys::Deferred(_) => self.keys = Keys::Hashed(Hashed::default()),
         }
         self.rows.clear();
@@ -252,14 +250,7 @@ impl Keys {
         match self {
             Keys::Off | Keys::Counted(_) | Keys::Deferred(_) => unreachable!("these have no map"),
             Keys::Small(map) => next = map.insert_all(&keys[0][..len], next, SLACK, slots),
-            Keys::ByFirst(first, rest) => {
-                let groups = first.insert_all(&keys[0][..len], rest.len() as Slot, SLACK, slots);
-                rest.resize_with(groups as usize, SmallMap::default);
-                for (slot, &key) in slots.iter_mut().zip(keys[1]) {
-                    *slot = rest[*slot as usize].get_or_insert(key as u32, next, INNER_SLACK);
-                    next += Slot::from(*slot == next);
-                }
-            }
+            Keys::ByFirst(pairs) => next = pairs.enter(&keys[0][..len], keys[1], next, slots),
             Keys::Packed(packing, map) => {
                 map.reserve(packing.last_cell(), len, SLACK);
                 in_strides(len, |first, cells| {
@@ -287,19 +278,4 @@ impl Keys {
         }
         next
     }
-}
-
-/// A join repeats each first key beside its matches, so each run of one is a tight loop over one small map.
-fn find_by_first(first: &SmallMap, rest: &[SmallMap], firsts: &[Word], seconds: &[Word], slots: &mut [Slot]) {
-    let sample = &firsts[..firsts.len().min(64)];
-    if 4 * sample.windows(2).filter(|pair| pair[0] != pair[1]).count() >= sample.len() {
-        first.get_all(firsts, slots);
-        let second =
-            |(slot, &key): (&mut Slot, &Word)| *slot = rest.get(*slot as usize).map_or(ABSENT, |map| map.get(key));
-        return slots.iter_mut().zip(seconds).for_each(second);
-    }
-    super::each_run(firsts, false, |key, rows| match rest.get(first.get(key) as usize) {
-        Some(map) => map.get_all(&seconds[rows.clone()], &mut slots[rows]),
-        None => slots[rows].fill(ABSENT),
-    });
 }

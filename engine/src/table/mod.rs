@@ -6,10 +6,13 @@ mod hashed;
 mod index;
 mod keys;
 mod packing;
+mod pairs;
 mod rows;
 mod runs;
 mod small_map;
 mod sort;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

@@ -4,6 +4,8 @@ use whilom_query::value::Word;
 
 use super::{ABSENT, Slot};
 
+/// How long an array may usually be beyond what its keys justify.
+pub(super) const SLACK: usize = 2048;
 const VACANT: u64 = u64::MAX;
 
 /// An array where the keys are dense enough, so that a lookup is one load and no branch. Otherwise a hash table whose
@@ -130,9 +132,7 @@ impl SmallMap {
             self.dense.reserve_exact(roomy(top).saturating_sub(self.dense.len()));
             return self.dense.resize(roomy(top).max(self.dense.len()), ABSENT);
         }
-        let dense = (0..).zip(self.dense.iter().copied());
-        let sparse = self.sparse.iter().map(|&cell| ((cell >> 32) as u32, cell as Slot));
-        let pairs: Vec<(u32, Slot)> = dense.chain(sparse).filter(|&(_, slot)| slot != ABSENT).collect();
+        let pairs: Vec<(u32, Slot)> = self.pairs().collect();
         let top = pairs.iter().fold(top, |top, &(key, _)| top.max(key));
         *self = SmallMap::default();
         if is_dense_enough(top) {
@@ -141,6 +141,16 @@ impl SmallMap {
             self.sparse = vec![VACANT; (2 * count).next_power_of_two().max(4)].into();
         }
         pairs.into_iter().for_each(|(key, slot)| _ = self.get_or_insert(key, slot, slack));
+    }
+
+    pub fn len(&self) -> usize {
+        self.count as usize
+    }
+
+    /// Each key with its slot.
+    pub fn pairs(&self) -> impl Iterator<Item = (u32, Slot)> {
+        let sparse = self.sparse.iter().map(|&cell| ((cell >> 32) as u32, cell as Slot));
+        (0..).zip(self.dense.iter().copied()).chain(sparse).filter(|&(_, slot)| slot != ABSENT)
     }
 
     pub fn clear(&mut self) {

@@ -1,7 +1,7 @@
 //! A plan as text, for people who tune their programs.
 
 use super::{Gives, Operation, Plan, Purpose, Scan, Source, Step};
-use crate::program::{Change, Chooser, Expr, Program, VarId};
+use crate::program::{Change, Chooser, Expr, Node, Program, VarId};
 use crate::source::Sources;
 
 impl Plan {
@@ -44,6 +44,12 @@ impl Explainer<'_> {
     fn describe(&self, operation: &Operation) -> String {
         match operation {
             Operation::Scan(scan) => self.scan(scan),
+            // A test that the planner has folded into a score has no `if` in the source.
+            Operation::Bind(var, expr @ Expr { node: Node::If(parts), .. })
+                if parts[2].span == expr.span && parts[0].span != expr.span =>
+            {
+                format!("compute {} = {} where {}", self.names([*var]), self.quote(expr), self.quote(&parts[0]))
+            }
             Operation::Bind(var, expr) => format!("compute {} = {}", self.names([*var]), self.quote(expr)),
             Operation::Test(expr) => format!("filter {}", self.quote(expr)),
             Operation::Decay { out, .. } => format!("decay {}", self.names([*out])),

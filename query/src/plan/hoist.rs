@@ -1,7 +1,9 @@
-//! Moves the parts of an expression that a join does not change to before that join.
+//! Moves the parts of an expression that a join does not change to before that join, and a test into a score.
 
 use super::{Operation, Planner, Step};
 use crate::program::{Expr, Node, VarId};
+use crate::value::scalar::Op;
+use crate::value::{Base, NONE};
 
 /// The joins so far, each with the position of its step and the variables bound before it.
 type Joins = [(usize, Vec<VarId>)];
@@ -32,6 +34,22 @@ impl Planner<'_> {
         placed.append(&mut in_place);
         placed.sort_by_key(|&(at, _)| at);
         steps.extend(placed.into_iter().map(|(_, step)| step));
+    }
+
+    /// `b != a` turns away about one row in a crowd. Giving that row no score is cheaper than copying all the others.
+    pub(super) fn fold_exclusion(&self, steps: &mut Vec<Step>, score: VarId) {
+        let [.., Step { operation: Operation::Test(test), .. }, Step { operation: Operation::Bind(var, value), .. }] =
+            &mut steps[..]
+        else {
+            return;
+        };
+        let is_reference = |side: &Expr| side.as_var().is_some() && matches!(side.ty.base, Base::Ref { .. });
+        let excludes_one = matches!(&test.node, Node::Apply(Op::Ne, sides) if sides.iter().all(is_reference));
+        if excludes_one && *var == score && !self.is_risky(value) {
+            let none = Expr { node: Node::Const(NONE), ty: value.ty.or_none(), span: value.span };
+            *value = Expr { node: Node::If(Box::new([test.clone(), value.clone(), none.clone()])), ..none };
+            steps.remove(steps.len() - 2);
+        }
     }
 
     /// The first join before which an expression can be computed, if it is worth moving and safe to.

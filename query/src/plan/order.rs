@@ -257,6 +257,11 @@ impl Planner<'_> {
             let count = self.temporary(Ty::INT);
             (scan.gives, scan.binds, *fold, *value) = (Gives::Count(count), vec![], Fold::Sum, Some(count));
         }
+        if let Purpose::Choice { rule: Chooser::Best { score, .. }, .. } = purpose
+            && self.is_tuned()
+        {
+            self.fold_exclusion(&mut bodies[0], score);
+        }
         let nested = Nested { purpose, bodies, shared, origin: self.temporary(Ty::INT) };
         agenda.push(Operation::Nested(Box::new(nested)), span);
     }
