@@ -19,7 +19,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         writeln!(list, "Example {{ name: {name:?}, files: &[")?;
         for file in files(&entry)? {
             let path = file.strip_prefix(base)?.to_string_lossy().replace('\\', "/");
-            writeln!(list, "File {{ path: {path:?}, contents: include_bytes!({file:?}) }},")?;
+            // From the crate's folder as it is when compiling, so that a checkout can be moved with its build.
+            let place = format!("concat!(env!(\"CARGO_MANIFEST_DIR\"), '/', {:?})", file.strip_prefix(&root)?);
+            writeln!(list, "File {{ path: {path:?}, contents: include_bytes!({place}) }},")?;
         }
         list.push_str("] },\n");
     }
