@@ -4,9 +4,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
+use serde::de::DeserializeOwned;
 use whilom_query::program::Program;
 use whilom_query::value::word::{show_float, to_float, to_int};
 use whilom_query::value::{Base, ESCHATON, NONE, Ty, Word};
+
+use crate::Error;
+use crate::host::Row;
 
 /// A value of the language. It prints as the language prints it.
 #[derive(Clone, Debug, PartialEq)]
@@ -79,16 +83,23 @@ pub struct Column {
     pub(crate) name: String,
     pub(crate) ty: Ty,
     pub(crate) is_tick: bool,
+    /// Its answer fills it in.
+    pub(crate) type_name: String,
 }
 
 impl Column {
     pub(crate) fn new(name: impl Into<String>, ty: Ty) -> Column {
-        Column { name: name.into(), ty, is_tick: false }
+        Column { name: name.into(), ty, is_tick: false, type_name: String::new() }
     }
 
     /// Its variable.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Its type as a program writes it, such as `int`, `Tone` or `Person?`.
+    pub fn type_name(&self) -> &str {
+        &self.type_name
     }
 
     /// Whether it is known to hold ticks, which have dates in a world with a calendar.
@@ -108,7 +119,8 @@ pub struct Answer {
 }
 
 impl Answer {
-    pub(crate) fn new(program: Arc<Program>, columns: Vec<Column>, rows: crate::table::Rows) -> Answer {
+    pub(crate) fn new(program: Arc<Program>, mut columns: Vec<Column>, rows: crate::table::Rows) -> Answer {
+        columns.iter_mut().for_each(|column| column.type_name = program.type_name(column.ty));
         let mut texts = HashMap::new();
         for (at, _) in columns.iter().enumerate().filter(|(_, column)| column.ty.is_interned()) {
             for &word in rows.column(at).iter().filter(|&&word| word != NONE) {
@@ -146,6 +158,49 @@ impl Answer {
     /// Every row in turn.
     pub fn rows(&self) -> impl ExactSizeIterator<Item = Vec<Value>> + '_ {
         (0..self.len()).map(|row| (0..self.columns.len()).map(|column| self.value(row, column)).collect())
+    }
+
+    /// Every row as a type of the host's. A struct or map takes the columns by name, a tuple or sequence by position, and
+    /// any other type the only column.
+    ///
+    /// A reference gives its id, a variant an enum's variant or a string, and `none` needs an `Option`. As a number,
+    /// `eschaton` is the greatest of its type.
+    ///
+    /// ```
+    /// #[derive(serde::Deserialize, Debug, PartialEq)]
+    /// struct Lamp { id: u32, owner: Option<String> }
+    ///
+    /// let mut world = whilom::World::from_text("table Lamp(id: int, owner: text?); Lamp(7);", &Default::default())?;
+    /// let lamps: Vec<Lamp> = world.query("Lamp(id, owner)")?.deserialize()?;
+    /// assert_eq!(lamps, [Lamp { id: 7, owner: None }]);
+    /// # Ok::<(), whilom::Error>(())
+    /// ```
+    pub fn deserialize<T: DeserializeOwned>(&self) -> Result<Vec<T>, Error> {
+        let names = self.names();
+        let read = |(nth, values): (usize, Vec<Value>)| {
+            let row = Row { names: &names, values: &values };
+            row.read().map_err(|cause| Error::request(format!("row {nth} of the answer {cause}")))
+        };
+        (1..).zip(self.rows()).map(read).collect()
+    }
+
+    /// The only row, read in the same way. Any other number of rows is an error.
+    ///
+    /// ```
+    /// # let mut world = whilom::World::from_text("", &Default::default())?;
+    /// let (least, greatest): (i64, f64) = world.query("a = min(1, 2), b = max(1, 2.5)")?.one()?;
+    /// assert_eq!((least, greatest), (1, 2.5));
+    /// # Ok::<(), whilom::Error>(())
+    /// ```
+    pub fn one<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        if self.len() != 1 {
+            return Err(Error::request(format!("one row is wanted, and the answer has {}", self.len())));
+        }
+        Ok(self.deserialize()?.remove(0))
+    }
+
+    pub(crate) fn names(&self) -> Vec<String> {
+        self.columns.iter().map(|column| column.name.clone()).collect()
     }
 }
 

@@ -76,6 +76,11 @@ impl Error {
         Error::new(ErrorKind::Storage, format!("the world is damaged: {what}"))
     }
 
+    /// The report, to stand inside another.
+    pub(crate) fn message(&self) -> String {
+        self.report.render("", false)
+    }
+
     /// The broad cause.
     pub fn kind(&self) -> ErrorKind {
         self.kind

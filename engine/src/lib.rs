@@ -19,6 +19,7 @@ mod decay;
 mod error;
 mod exec;
 mod history;
+mod host;
 mod ledger;
 mod limits;
 mod load;
@@ -34,9 +35,9 @@ mod world;
 
 pub use answer::{Answer, Column, Value};
 pub use error::{Error, ErrorKind, Warning};
+pub use host::{Change, ChangeKind, Phrase, Subscription};
 pub use options::Options;
 pub use stories::{Beat, Hurdle, SiftOptions, Stories, Story};
-#[doc(hidden)]
 pub use why::Reason;
 pub use world::rehearse;
 pub use world::{Canceller, Difference, Fork, Info, Mismatch, Reader, TypeInfo, World, check, is_world};

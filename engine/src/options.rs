@@ -2,6 +2,10 @@
 
 use std::path::PathBuf;
 
+use serde::de::DeserializeOwned;
+
+use crate::Value;
+use crate::host::{Functions, Row};
 use crate::limits::Limits;
 
 /// The settings of a [`World`](crate::World).
@@ -25,6 +29,7 @@ pub struct Options {
     pub(crate) profile: bool,
     pub(crate) read_only: bool,
     pub(crate) literal_plans: bool,
+    pub(crate) functions: Functions,
 }
 
 impl Options {
@@ -47,6 +52,34 @@ impl Options {
     /// Swaps the file of a type's `load`, or adds one. For a saved world it appends rows that are later than `now`.
     pub fn load(mut self, type_name: impl Into<String>, path: impl Into<PathBuf>) -> Options {
         self.loads.push((type_name.into(), path.into()));
+        self
+    }
+
+    /// Supplies an `extern fn`. Its arguments are read as a row is by [`Answer::deserialize`](crate::Answer::deserialize):
+    /// into a tuple, a `Vec<Value>`, or the type of the only one. An error or a panic fails the tick.
+    ///
+    /// It is called on the thread that steps the world, at most once in a tick for the same arguments. Its answers are
+    /// recorded, so a replay, a fork's past and an explanation never call it.
+    ///
+    /// ```
+    /// let program = "extern fn gap(a: int, b: int): int; event Far(n: int); Far(gap(now, 10)) when true;";
+    /// let options = whilom::Options::default().function("gap", |(a, b): (i64, i64)| Ok((a - b).abs()));
+    /// let mut world = whilom::World::from_text(program, &options)?;
+    /// world.step(3)?;
+    /// let mut alone = world.replay(3, &Default::default(), &mut |_| {})?;
+    /// assert_eq!(alone.query("Far(n)")?.one::<i64>()?, 7);
+    /// # Ok::<(), whilom::Error>(())
+    /// ```
+    pub fn function<A: DeserializeOwned, R: Into<Value>>(
+        mut self,
+        name: impl Into<String>,
+        function: impl Fn(A) -> Result<R, Box<dyn std::error::Error>> + Send + Sync + 'static,
+    ) -> Options {
+        let untyped = move |values: &[Value]| {
+            let arguments = Row { names: &[], values }.read().map_err(|cause| format!("the call {cause}"))?;
+            function(arguments).map(Into::into).map_err(|error| error.to_string())
+        };
+        self.functions.add(name.into(), std::sync::Arc::new(untyped));
         self
     }
 
@@ -78,6 +111,13 @@ impl Options {
     /// Whether each rule is timed, for [`World::profile`](crate::World::profile).
     pub fn profile(self, profile: bool) -> Options {
         Options { profile, ..self }
+    }
+
+    /// While a call lasts, asks now and then on its thread whether to cancel it. Python sees Ctrl-C only so.
+    #[doc(hidden)]
+    pub fn poll(mut self, should_cancel: fn() -> bool) -> Options {
+        self.functions.poll = Some(should_cancel);
+        self
     }
 
     /// Runs every body as it is written, so that tests can compare the planner with it.

@@ -8,7 +8,7 @@ pub mod limits;
 pub mod plan;
 pub mod program;
 pub mod source;
-mod suggest;
+pub mod suggest;
 pub mod syntax;
 pub mod value;
 

@@ -100,6 +100,7 @@ impl<'a> Runner<'a> {
             Node::Lookup { ty, keys, column } => self.lookup(*ty, keys, *column, frame),
             Node::Draw(kind, draw, arguments) => self.draw(*kind, draw, arguments, expr, frame),
             Node::Noise(arguments) => self.noise(arguments, frame),
+            Node::Extern(index, operands) => self.call_host(*index, operands, expr, frame),
             Node::Require(demand, value, message) => self.require(*demand, value, message, expr, frame),
         }
     }

@@ -3,6 +3,7 @@
 
 mod aggregate;
 mod best;
+mod call;
 mod choice;
 mod draw;
 mod eval;

@@ -64,6 +64,8 @@ pub(crate) struct Meter {
     pub literal_plans: bool,
     pub cancelled: std::sync::Arc<AtomicBool>,
     pub visited: AtomicU64,
+    /// Who answers an `extern fn`.
+    pub host: crate::host::Host,
 }
 
 impl Meter {

@@ -15,6 +15,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 pub(crate) use blocks::{from_block, parts, to_block};
+pub(crate) use chronicle::answers::{Arguments, Sheet, holds_answers};
 pub(crate) use chronicle::{Chronicle, Rebuild, chain, digest_stream, stream};
 pub(crate) use log::Log;
 use parking_lot::Mutex;

@@ -23,7 +23,7 @@ impl Record {
             Record::Constant(name, value) => entry(4, &[name, value]),
             Record::File(name, text) => entry(5, &[name, text]),
             Record::Source(name) => entry(6, &[name]),
-            Record::Input(text) => entry(7, &[text]),
+            Record::Input(input) => Entry { tick, kind: 7, fields: super::inputs::encode(input) },
             Record::Withdrawal => entry(8, &[]),
             Record::Load(it) => entry(9, &[&it.number, &it.type_name, &it.effect, &it.top_id, &it.last_tick]),
             Record::Revision => entry(10, &[]),
@@ -44,7 +44,7 @@ impl Record {
                 4 => Record::Constant(field(entry, 0)?, field(entry, 1)?),
                 5 => Record::File(field(entry, 0)?, field(entry, 1)?),
                 6 => Record::Source(field(entry, 0)?),
-                7 => Record::Input(field(entry, 0)?),
+                7 => Record::Input(super::inputs::decode(&entry.fields)?),
                 8 => Record::Withdrawal,
                 9 => Record::Load(LoadRecord {
                     number: field(entry, 0)?,

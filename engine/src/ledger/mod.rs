@@ -1,6 +1,7 @@
 //! The cause of a world: all that is needed to run it again.
 
 mod entries;
+mod inputs;
 mod loads;
 mod programs;
 
@@ -9,6 +10,7 @@ pub(crate) use programs::{NewFiles, read_source, source_records};
 use whilom_query::value::Tick;
 use whilom_storage::{Entry, Head, Store};
 
+use crate::Phrase;
 use crate::error::Error;
 use crate::limits::Limits;
 
@@ -32,7 +34,7 @@ pub(crate) enum Record {
     /// The world that has the same history so far, and its digest here.
     Fork(String, u64),
     /// A `do`, which takes effect in the next tick.
-    Input(String),
+    Input(Phrase),
     /// Cancels the inputs before it in its tick, which made the next one fail.
     Withdrawal,
     Load(LoadRecord),
@@ -119,11 +121,11 @@ impl Ledger {
     }
 
     /// The inputs that take effect in the tick after this one.
-    pub fn inputs(&self, tick: Tick) -> Vec<&str> {
+    pub fn inputs(&self, tick: Tick) -> Vec<&Phrase> {
         let of_tick =
             self.through(tick).iter().rev().take_while(|(made, record)| *made == tick && *record != Record::Withdrawal);
-        let mut inputs: Vec<&str> =
-            of_tick.filter_map(|(_, it)| if let Record::Input(text) = it { Some(&**text) } else { None }).collect();
+        let mut inputs: Vec<&Phrase> =
+            of_tick.filter_map(|(_, it)| if let Record::Input(input) = it { Some(input) } else { None }).collect();
         inputs.reverse();
         inputs
     }

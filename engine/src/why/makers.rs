@@ -77,8 +77,8 @@ impl<'w> Inquiry<'w> {
         } else {
             let late = self.archive.late_rules(tick)?.into_iter();
             let mut once: Vec<Statement> = late.map(|at| of(RuleId(at as u32))).collect();
-            for text in self.archive.inputs_in(tick) {
-                once.push(Statement::Input(Rc::new(program.input(&text)?)));
+            for input in self.archive.inputs_in(tick) {
+                once.push(Statement::Input(Rc::new(input.as_input(&program)?)));
             }
             once.into_iter().enumerate().for_each(|(nth, statement)| add(statement, Viewer::Rule, Rank::input(nth)));
         }

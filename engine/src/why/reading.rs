@@ -47,7 +47,9 @@ impl Probe<'_, '_> {
         for expr in exprs {
             let taken = self.taken(expr, known)?;
             reasons.extend(self.reads(taken, known)?);
-            if matches!(expr.node, Node::Feature(..) | Node::Lookup { .. } | Node::Draw(..) | Node::Noise(_)) {
+            if matches!(expr.node, Node::Feature(..) | Node::Lookup { .. } | Node::Draw(..) | Node::Noise(_))
+                || matches!(expr.node, Node::Extern(..))
+            {
                 reasons.extend(self.read(expr, known)?);
             }
         }
@@ -84,6 +86,8 @@ impl Probe<'_, '_> {
             }
             Node::Draw(DrawKind::Chance, draw, _) => self.chance(expr, draw, &operands, known)?,
             Node::Draw(..) => Reason::new(format!("`{written}` drew {shown}")),
+            Node::Extern(..) if value == NONE => Reason::new(format!("the host gave no value for `{written}`")),
+            Node::Extern(..) => Reason::new(format!("the host answered {shown} to `{written}`")),
             _ => Reason::new(format!("`{written}` is {shown}")),
         }))
     }

@@ -8,7 +8,7 @@ use whilom_storage::{Batch, Head, Part, Reading, Segment, Snapshot, Store, Strea
 
 use super::{Home, World};
 use crate::error::Error;
-use crate::history::{chain, digest_stream};
+use crate::history::{chain, digest_stream, holds_answers};
 use crate::ledger::Ledger;
 
 /// About how many words go into one commit.
@@ -123,7 +123,7 @@ impl World {
 fn last_copied(stream: &Stream, ledger: &Ledger, types: &[String], tick: Tick) -> Tick {
     match stream.part {
         Part::Chronicle if types.contains(&stream.name) => tick,
-        Part::Ledger if *stream == digest_stream() => tick,
+        Part::Ledger if *stream == digest_stream() || holds_answers(stream) => tick,
         Part::Ledger if ledger.loads().any(|load| load.stream() == *stream) => Tick::MAX,
         _ => -1,
     }

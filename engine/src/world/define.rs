@@ -10,6 +10,7 @@ use whilom_query::source::Source;
 use super::fit::refuse_former_names;
 use super::open::{source_file, warnings_of};
 use super::{Home, World};
+use crate::Phrase;
 use crate::error::{Error, ErrorKind};
 use crate::ledger::{NewFiles, Record, source_records};
 
@@ -82,7 +83,8 @@ impl World {
 
     /// Whether it could be made again from a longer program with nothing lost.
     fn has_not_begun(&self) -> bool {
-        self.home == Home::Nowhere && self.now() == 0 && self.ledger.through(-1).len() == self.ledger.records().len()
+        let is_unseen = self.home == Home::Nowhere && self.chronicle.taps.is_empty();
+        is_unseen && self.now() == 0 && self.ledger.through(-1).len() == self.ledger.records().len()
     }
 
     fn begin_again(&mut self, further: Vec<Source>, mut files: NewFiles) -> Result<(), Error> {
@@ -126,12 +128,12 @@ impl World {
     }
 
     /// An input that needs a definition which the ledger lacks has that recorded first.
-    pub(super) fn record_input(&mut self, text: &str) -> Result<(), Error> {
-        if self.recorded.input(text).is_err() {
+    pub(super) fn record_input(&mut self, input: &Phrase) -> Result<(), Error> {
+        if !self.unrecorded.0.is_empty() && input.as_input(&self.recorded).is_err() {
             let (sources, files) = self.unrecorded.clone();
             self.revise(source_records(sources, files).collect())?;
         }
-        self.ledger.add(self.now(), Record::Input(text.into()));
+        self.ledger.add(self.now(), Record::Input(input.clone()));
         Ok(())
     }
 }

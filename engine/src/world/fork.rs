@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::open::{source_file, warnings_of};
 use super::{Home, World};
+use crate::Phrase;
 use crate::error::Error;
 use crate::ledger::{Ledger, NewFiles, Record, source_records};
 
@@ -13,7 +14,7 @@ pub struct Fork {
     tick: i64,
     seed: Option<u64>,
     sets: Vec<(String, String)>,
-    inputs: Vec<String>,
+    inputs: Vec<Phrase>,
     program: Option<PathBuf>,
     out: Option<PathBuf>,
     replace: bool,
@@ -37,8 +38,8 @@ impl Fork {
     }
 
     /// An outside input for the next tick, as in [`World::input`].
-    pub fn input(mut self, text: impl Into<String>) -> Fork {
-        self.inputs.push(text.into());
+    pub fn input(mut self, input: impl Into<Phrase>) -> Fork {
+        self.inputs.push(input.into());
         self
     }
 
@@ -104,7 +105,7 @@ impl World {
             self.warnings.extend(warnings_of(&self.program, 0));
         }
         for input in &fork.inputs {
-            self.program.input(input)?;
+            input.as_input(&self.program)?;
             self.record_input(input)?;
         }
         self.commit(true)?;

@@ -113,7 +113,8 @@ impl World {
         self.keeping.broken.clone().map_or(Ok(()), Err)?;
         self.catch_up()?;
         let snapshot = self.machine.as_mut().filter(|_| with_snapshot).map(|it| it.snapshot());
-        self.submit(snapshot)
+        self.submit(snapshot)?;
+        self.publish()
     }
 
     fn submit(&mut self, snapshot: Option<Snapshot>) -> Result<(), Error> {

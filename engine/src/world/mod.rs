@@ -18,6 +18,8 @@ mod retention;
 mod revise;
 mod run;
 mod sift;
+mod subscribe;
+mod threads;
 mod times;
 mod verify;
 mod why;
@@ -63,8 +65,8 @@ pub struct World {
     /// What the last question about recorded history has read.
     recalled: Option<query::Recalled>,
     meter: Meter,
-    /// All work is done on these threads, whose stacks have room for the deepest plan.
-    pool: Arc<rayon::ThreadPool>,
+    /// All work is done on these.
+    threads: Arc<threads::Threads>,
     keeping: keep::Keeping,
     /// Where its readers find its commits, once it has any.
     outlet: Option<reader::Outlet>,
@@ -141,7 +143,19 @@ impl World {
 
     /// Does some work on the world's threads. A cancellation stops one such call.
     fn on_pool<T: Send>(&mut self, work: impl FnOnce(&mut World) -> Result<T, Error> + Send) -> Result<T, Error> {
-        let result = self.pool.clone().install(|| work(self));
+        let threads::Threads { pool, .. } = &*self.threads.clone();
+        let result = if self.meter.host.functions.is_empty() {
+            pool.install(|| work(self))
+        } else {
+            let (poll, canceller) = (self.meter.host.functions.poll, self.canceller());
+            let idle = || poll.filter(|poll| poll()).iter().for_each(|_| canceller.cancel());
+            crate::host::serving(pool, idle, |line| {
+                let before = self.meter.host.line.replace(line);
+                let result = work(self);
+                self.meter.host.line = before;
+                result
+            })
+        };
         if result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Cancelled) {
             self.canceller().reset();
         }

@@ -139,11 +139,10 @@ impl World {
     ) -> Result<World, Error> {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let threads = options.threads.filter(|&threads| threads > 0).unwrap_or_else(cores).min(MOST_THREADS);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(64 << 20).build();
-        let pool = pool.map_err(|error| Error::request(format!("cannot start {threads} threads: {error}")))?;
         let (limits, timing, literal_plans) = (options.limits(ledger.limits()), options.profile, options.literal_plans);
+        let host = crate::host::Host { functions: options.functions.clone(), line: None };
         let (meter, program) =
-            (Meter { limits, threads, timing, literal_plans, ..Meter::default() }, Arc::new(program));
+            (Meter { limits, threads, timing, literal_plans, host, ..Meter::default() }, Arc::new(program));
         Ok(World {
             options: options.clone(),
             chronicle: Chronicle::new(store.into(), head, super::retention::rebuilder(&meter)),
@@ -155,7 +154,7 @@ impl World {
             machine: None,
             recalled: None,
             meter,
-            pool: Arc::new(pool),
+            threads: Arc::new(super::threads::Threads::start(threads)?),
             keeping: Default::default(),
             outlet: None,
             warnings: vec![],

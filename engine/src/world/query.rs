@@ -8,6 +8,7 @@ use whilom_query::program::{Arg, Cond, Query, Read, VarId};
 use whilom_query::value::{Tick, Ty, TypeId, Vocabulary, Word};
 
 use super::World;
+use crate::Phrase;
 use crate::answer::{Answer, Column};
 use crate::error::{Error, ErrorKind};
 use crate::exec::{Scene, Sight, Solver};
@@ -23,13 +24,17 @@ pub(super) struct Recalled {
 
 impl World {
     /// Answers a query as of `now`.
-    pub fn query(&mut self, text: &str) -> Result<Answer, Error> {
-        self.query_at(text, self.now())
+    pub fn query(&mut self, query: impl Into<Phrase>) -> Result<Answer, Error> {
+        self.answer(&query.into(), self.now())
     }
 
     /// Answers a query as if a tick were the last.
-    pub fn query_at(&mut self, text: &str, tick: i64) -> Result<Answer, Error> {
-        let (query, program) = (self.program.query(text)?, self.program.clone());
+    pub fn query_at(&mut self, query: impl Into<Phrase>, tick: i64) -> Result<Answer, Error> {
+        self.answer(&query.into(), tick)
+    }
+
+    fn answer(&mut self, query: &Phrase, tick: Tick) -> Result<Answer, Error> {
+        let (query, program) = (query.as_query(&self.program)?, self.program.clone());
         let mut solver = Solver::new(&program, problem(&query));
         let rows = self.with_scene(tick, &solver.reads.clone(), Some(&query), |scene| {
             let solutions =
@@ -40,8 +45,8 @@ impl World {
     }
 
     /// The plan that a query would run by, one step to a line.
-    pub fn explain(&mut self, text: &str) -> Result<String, Error> {
-        let query = self.program.query(text)?;
+    pub fn explain(&mut self, query: impl Into<Phrase>) -> Result<String, Error> {
+        let query = query.into().as_query(&self.program)?;
         let mut solver = Solver::new(&self.program, problem(&query));
         self.with_scene(self.now(), &solver.reads.clone(), Some(&query), |scene| {
             Ok(solver.tuned(scene).explain(scene.program, &query.sources))

@@ -10,8 +10,10 @@ use super::restore::diverged;
 use super::{Home, World};
 use crate::Options;
 use crate::error::Error;
-use crate::history::digest_stream;
+use crate::history::{digest_stream, holds_answers};
 use crate::ledger::{Ledger, Record};
+
+const ANSWERS_AT_ONCE: usize = 1 << 18;
 
 /// The world that is being made again. Only its store's ledger is read.
 #[derive(Clone, Copy)]
@@ -96,6 +98,7 @@ impl World {
         last: Tick,
         progress: &mut dyn FnMut(Tick),
     ) -> Result<(), Error> {
+        self.copy_answers(original, last)?;
         self.wake()?;
         self.copy_records(original)?;
         if self.now() < last {
@@ -140,6 +143,26 @@ impl World {
                 }
             }
         }
+        Ok(())
+    }
+
+    /// Copies what the host answered in the ticks to come, through `last`.
+    fn copy_answers(&mut self, original: Original, last: Tick) -> Result<(), Error> {
+        let reading = original.store.read()?;
+        for stream in reading.streams()?.into_iter().map(|it| it.stream).filter(holds_answers) {
+            let mut rows = 0;
+            for segment in reading.segments(&stream, self.now() + 1..=last, u64::MAX)? {
+                let segment = segment?;
+                rows += segment.ticks.len();
+                self.chronicle.enclosures.push((stream.clone(), segment));
+                if rows > ANSWERS_AT_ONCE {
+                    rows = 0;
+                    self.commit(false)?;
+                }
+            }
+            self.commit(false)?;
+        }
+        self.chronicle.answers.copied_through = Some(last);
         Ok(())
     }
 

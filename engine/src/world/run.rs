@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use whilom_query::value::{Tick, word};
 
 use super::World;
+use crate::Phrase;
 use crate::error::{Error, ErrorKind};
 use crate::ledger::{Ledger, Record};
 use crate::machine::{Machine, Setting};
@@ -45,11 +46,15 @@ impl World {
     /// assert_eq!(world.query("Lit(lamp)")?.value(0, 0), whilom::Value::Int(7));
     /// # Ok::<(), whilom::Error>(())
     /// ```
-    pub fn input(&mut self, text: &str) -> Result<(), Error> {
-        self.program.input(text)?;
+    pub fn input(&mut self, input: impl Into<Phrase>) -> Result<(), Error> {
+        self.take_input(&input.into())
+    }
+
+    fn take_input(&mut self, input: &Phrase) -> Result<(), Error> {
+        input.as_input(&self.program)?;
         self.on_pool(|world| {
             world.begin_change()?;
-            world.record_input(text)?;
+            world.record_input(input)?;
             world.make_durable()
         })
     }
@@ -61,7 +66,7 @@ impl World {
         let outcome = outcome.and_then(|()| self.trim());
         // A world whose tick 0 fails leaves no file.
         let kept = if self.now() < 0 { Ok(()) } else { self.make_durable() };
-        outcome.and(kept)
+        outcome.and(kept).and(self.publish())
     }
 
     pub(super) fn record_ticks(&mut self, last: Tick, progress: &mut dyn FnMut(Tick)) -> Result<(), Error> {
@@ -121,7 +126,7 @@ pub(super) fn next_tick(
 ) -> Result<Option<u64>, Error> {
     take_up_records(machine, ledger, setting)?;
     let (now, program) = (machine.now(), &machine.recorded);
-    let inputs = ledger.inputs(now).into_iter().map(|text| program.input(text)).collect::<Result<Vec<_>, _>>()?;
+    let inputs = ledger.inputs(now).into_iter().map(|input| input.as_input(program)).collect::<Result<Vec<_>, _>>()?;
     let due = [machine.next_tick(setting)?, ledger.next_after(now), (!inputs.is_empty()).then_some(now + 1)];
     machine.tick(due.into_iter().flatten().fold(last, Tick::min), &inputs, setting)
 }

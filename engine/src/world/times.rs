@@ -49,7 +49,7 @@ impl World {
         if let Ok(int) = text.trim().parse() {
             return Ok(int);
         }
-        match self.query(&format!("ticks = {text}")).map(|answer| answer.rows().collect::<Vec<_>>().concat()).as_deref()
+        match self.query(format!("ticks = {text}")).map(|answer| answer.rows().collect::<Vec<_>>().concat()).as_deref()
         {
             Ok([Value::Int(int)]) => Ok(*int),
             _ if self.program.vocabulary.calendar.is_none() => {

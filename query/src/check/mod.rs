@@ -4,6 +4,7 @@
 mod constants;
 mod derived;
 mod doubling;
+mod externs;
 mod files;
 mod loads;
 mod lower;
@@ -109,6 +110,7 @@ impl Checker {
         let groups = self.order(&statements, &overrides);
         groups.iter().for_each(|group| self.constants(group, &overrides));
         self.types(&statements);
+        self.externs(&statements);
         self.derived(&groups);
         statements.iter().for_each(|statement| self.behaviour(statement));
         self.schedule();

@@ -28,6 +28,8 @@ pub(crate) struct Names {
     /// Each one's clauses, which have the same number of parameters.
     pub(super) defs: Vec<Vec<Definition<ast::Body>>>,
     pub(super) functions: HashMap<String, Option<Definition<ast::Expr>>>,
+    /// Each one's index in the program.
+    pub(super) externs: HashMap<String, Option<usize>>,
     pub(super) constants: HashMap<String, Option<Expr>>,
     pub(super) variants: HashMap<String, Vec<(EnumId, Word)>>,
     pub(super) units: HashMap<String, Option<Exact>>,
@@ -106,6 +108,10 @@ impl Checker {
                 let usable = checked.is_ok().then(|| function.clone());
                 self.program.names.functions.insert(function.name.text.clone(), usable);
                 checked?;
+            }
+            StatementKind::Extern(function) => {
+                self.claim("function", &function.name)?;
+                self.program.names.externs.insert(function.name.text.clone(), None);
             }
             StatementKind::Enum(name, variants) => self.declare_enum(name, variants)?,
             StatementKind::Type(declaration) => {

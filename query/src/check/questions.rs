@@ -9,20 +9,34 @@ use crate::program::{Phase, Program, Query, Rule};
 use crate::source::{Source, Sources};
 use crate::syntax::ast::{self, Phrase};
 use crate::syntax::{parse_input, parse_query};
-use crate::value::Base;
+use crate::value::{Base, Literal};
 
 type Parse<T> = fn(u32, &str) -> Result<Phrase<T>, Box<Diagnostic>>;
 
 impl Program {
     /// Checks a query. It may end with `;`.
     pub fn query(&self, text: &str) -> Result<Query, Errors> {
-        let (sources, query) = self.phrase("<query>", text, parse_query, Mode::Query, Lower::query)?;
+        self.query_with(text, vec![])
+    }
+
+    /// The same, with values for its parameters.
+    pub fn query_with(&self, text: &str, parameters: Vec<(String, Literal)>) -> Result<Query, Errors> {
+        let (sources, query) = self.phrase("<query>", text, parse_query, Mode::Query, |lower, query| {
+            lower.give(parameters);
+            lower.query(query)
+        })?;
         Ok(Query { sources, ..query })
     }
 
     /// Checks an outside input, `[do] HEADS [when BODY][;]`, and gives it with the sources that its spans point into.
     pub fn input(&self, text: &str) -> Result<(Sources, Rule), Errors> {
+        self.input_with(text, vec![])
+    }
+
+    /// The same, with values for its parameters.
+    pub fn input_with(&self, text: &str, parameters: Vec<(String, Literal)>) -> Result<(Sources, Rule), Errors> {
         self.phrase("<input>", text, parse_input, Mode::Input, |lower, input| {
+            lower.give(parameters);
             lower.rule(&input.kind, Phase::Input, input.span)
         })
     }

@@ -97,7 +97,7 @@ impl Lower<'_> {
         Ok(Column { name: column.name.text.clone(), ty, default, range })
     }
 
-    fn base_type(&self, Name { text, span }: &Name) -> Checked<Base> {
+    pub(super) fn base_type(&self, Name { text, span }: &Name) -> Checked<Base> {
         let names = &self.program.names;
         let help = match (&**text, names.items.get(text)) {
             ("int", _) => return Ok(Base::Int),

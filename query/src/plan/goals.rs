@@ -265,6 +265,7 @@ impl Planner<'_> {
                 it.iter().any(open)
             }
             Node::Draw(DrawKind::Roll, _, it) => !it.iter().all(|bound| fixed(bound, |_| true)),
+            Node::Extern(..) => true,
             Node::Require(Demand::Some | Demand::Delay | Demand::Rate, ..) => true,
             _ => false,
         };

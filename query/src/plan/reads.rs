@@ -56,7 +56,7 @@ impl Reads {
         }
         for expr in cond.exprs() {
             expr.walk(&mut |expr| match expr.node {
-                Node::Now | Node::Draw(..) => self.moves = true,
+                Node::Now | Node::Draw(..) | Node::Extern(..) => self.moves = true,
                 Node::Feature(ty, ..) => add(&mut self.state, ty),
                 Node::Lookup { ty, .. } => {
                     add(&mut self.state, ty);

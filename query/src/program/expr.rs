@@ -69,6 +69,9 @@ pub enum Node {
     Draw(DrawKind, Draw, Vec<Expr>),
     /// `noise(...)`. It is `none` if an argument is.
     Noise(Vec<Expr>),
+    /// A call of an `extern fn`, by its index in [`Program::externs`](super::Program::externs). After its arguments come
+    /// the tests of the lazy branches that it stands in: it is `none`, and the host is not asked, unless they all hold.
+    Extern(usize, Vec<Expr>),
     /// The value, or an error with this message if it does not meet the demand.
     Require(Demand, Box<Expr>, String),
 }
@@ -135,6 +138,7 @@ impl Expr {
         match &self.node {
             Node::Const(_) | Node::Var(_) | Node::Now => &[],
             Node::Apply(_, all) | Node::Lookup { keys: all, .. } | Node::Draw(_, _, all) | Node::Noise(all) => all,
+            Node::Extern(_, all) => all,
             Node::If(all) => &all[..],
             Node::And(all) | Node::Or(all) | Node::Otherwise(all) => &all[..],
             Node::Feature(_, _, one) | Node::Require(_, one, _) => std::slice::from_ref(one),
@@ -146,6 +150,7 @@ impl Expr {
         match &mut self.node {
             Node::Const(_) | Node::Var(_) | Node::Now => &mut [],
             Node::Apply(_, all) | Node::Lookup { keys: all, .. } | Node::Draw(_, _, all) | Node::Noise(all) => all,
+            Node::Extern(_, all) => all,
             Node::If(all) => &mut all[..],
             Node::And(all) | Node::Or(all) | Node::Otherwise(all) => &mut all[..],
             Node::Feature(_, _, one) | Node::Require(_, one, _) => std::slice::from_mut(one),

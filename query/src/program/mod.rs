@@ -44,6 +44,8 @@ pub struct Program {
     pub derivations: Vec<Derivation>,
     /// The `load` statements.
     pub loads: Vec<Load>,
+    /// The `extern fn` statements.
+    pub externs: Vec<Extern>,
     /// What `check` warns of.
     pub warnings: Vec<Diagnostic>,
     /// What its names stand for, which queries and inputs need too.
@@ -94,6 +96,17 @@ pub enum Derivation {
     },
     /// An index into [`Program::patterns`].
     Pattern(usize),
+}
+
+/// A function that the host supplies.
+#[derive(Clone, Debug)]
+pub struct Extern {
+    /// Its name.
+    pub name: String,
+    /// The types of its arguments.
+    pub parameters: Vec<Ty>,
+    /// The type of its answers.
+    pub result: Ty,
 }
 
 /// `never "message" when body;`

@@ -53,6 +53,7 @@ pub enum StatementKind {
         start: Expr,
     },
     Fn(Definition<Expr>),
+    Extern(Box<Extern>),
     Enum(Name, Vec<Name>),
     Type(Declaration),
     Follower(Box<Follower>),
@@ -74,6 +75,15 @@ pub struct Definition<T> {
     pub name: Name,
     pub parameters: Vec<Name>,
     pub body: T,
+}
+
+/// `extern fn name(parameters): result`.
+#[derive(Clone, Debug)]
+pub struct Extern {
+    pub name: Name,
+    pub parameters: Vec<Column>,
+    pub result: Name,
+    pub optional: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -298,6 +308,8 @@ pub enum ExprKind {
     Variable(String),
     /// A constant, a variant, or an enum before `.`.
     Capital(String),
+    /// `$who`, with its `$`.
+    Parameter(String),
     /// `new c`.
     New(Name),
     /// Parentheses. More than one expression makes a tuple.

@@ -52,7 +52,7 @@ impl Parser<'_> {
         Ok((op, self.expression()?))
     }
 
-    fn column(&mut self) -> Parsed<Column> {
+    pub(super) fn column(&mut self) -> Parsed<Column> {
         let name = self.word("a column's name")?;
         if !self.eat(Kind::Colon) {
             let message = format!("the column `{}` needs a name and a type", name.text);

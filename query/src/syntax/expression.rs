@@ -86,6 +86,7 @@ impl Parser<'_> {
         match self.ahead(0).kind {
             Kind::Number => self.number(),
             Kind::Text => self.template(),
+            Kind::Parameter => self.parameter(),
             Kind::OpenParen if self.ahead(1).kind != Kind::CloseParen => {
                 Ok(ExprKind::Group(self.list(["(", ")"], Self::expression)?))
             }
@@ -118,6 +119,16 @@ impl Parser<'_> {
         let unit = self.word("a unit")?;
         self.mentions.push(Mention::Unit(unit.clone()));
         Ok(ExprKind::Duration(digits, unit))
+    }
+
+    fn parameter(&mut self) -> Parsed<ExprKind> {
+        let token = self.bump();
+        let Name { text, span } = self.name_of(token);
+        if !self.takes_parameters {
+            let message = format!("`{text}` is a parameter, which only a query or an input can have");
+            return mistake(span, message, "a program is given values through its constants");
+        }
+        Ok(ExprKind::Parameter(text))
     }
 
     fn capital_value(&mut self) -> Parsed<ExprKind> {

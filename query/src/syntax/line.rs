@@ -50,7 +50,7 @@ pub fn classify(text: &str) -> Line {
         Kind::CloseBrace if is_block => open > 0,
         _ if open > 0 || line == Line::Statement => true,
         Kind::Word => !is_field && needs_more(text_of(last)),
-        Kind::Number | Kind::Text | Kind::CloseParen | Kind::CloseBracket | Kind::CloseBrace => false,
+        Kind::Number | Kind::Text | Kind::Parameter | Kind::CloseParen | Kind::CloseBracket | Kind::CloseBrace => false,
         _ => true,
     };
     if unfinished { Line::Incomplete } else { line }

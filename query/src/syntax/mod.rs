@@ -26,12 +26,15 @@ pub fn parse(file: u32, text: &str) -> (ast::File, Vec<Diagnostic>) {
 
 /// Parses a query, which may end with `;`.
 pub fn parse_query(file: u32, text: &str) -> Result<ast::Phrase<ast::Query>, Box<Diagnostic>> {
-    with_stack(|| Parser::new(file, text).phrase(Parser::query))
+    let mut parser = Parser::new(file, text);
+    parser.takes_parameters = true;
+    with_stack(|| parser.phrase(Parser::query))
 }
 
 /// Parses an outside input: `[do] HEADS [when BODY][;]`.
 pub fn parse_input(file: u32, text: &str) -> Result<ast::Phrase<ast::Rule>, Box<Diagnostic>> {
     let mut parser = Parser::new(file, text);
+    parser.takes_parameters = true;
     parser.eat_word("do");
     with_stack(|| parser.phrase(|parser| parser.rule(false)))
 }

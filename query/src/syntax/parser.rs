@@ -23,6 +23,8 @@ pub(super) struct Parser<'s> {
     deepest: usize,
     /// In a pattern's first line, where `{` does not open an aggregate.
     pub before_block: bool,
+    /// In a query or input, where `$name` may stand.
+    pub takes_parameters: bool,
 }
 
 pub(super) fn mistake<T>(span: Span, message: impl Into<String>, help: impl Into<String>) -> Parsed<T> {
@@ -33,7 +35,18 @@ impl<'s> Parser<'s> {
     pub fn new(file: u32, source: &'s str) -> Self {
         let mut tokens = tokens(source, Span { file, start: 0, end: source.len() as u32 });
         let comments = tokens.extract_if(.., |token| token.kind == Kind::Comment).map(|token| token.span).collect();
-        Parser { source, tokens, at: 0, comments, mentions: vec![], depth: 0, deepest: 0, before_block: false }
+        let (before_block, takes_parameters) = (false, false);
+        Parser {
+            source,
+            tokens,
+            at: 0,
+            comments,
+            mentions: vec![],
+            depth: 0,
+            deepest: 0,
+            before_block,
+            takes_parameters,
+        }
     }
 
     pub fn file(mut self) -> (File, Vec<Diagnostic>) {
@@ -98,7 +111,7 @@ impl<'s> Parser<'s> {
         let words = self.tokens[first..self.at].iter().filter(|token| token.kind == Kind::Word).skip(1);
         let declared = match keyword {
             "enum" => usize::MAX,
-            "transient" => 2,
+            "transient" | "extern" => 2,
             "load" | "never" | "initially" | "tell" => 0,
             _ => usize::from(!is_capital(keyword) && !RESERVED.contains(&keyword)),
         };

@@ -23,10 +23,10 @@ impl Parser<'_> {
             "calendar" => self.calendar()?,
             "enum" => StatementKind::Enum(self.capital("an enum")?, self.list(["{", "}"], |p| p.capital("a variant"))?),
             "fn" => {
-                let is_free = super::token::may_name_function(self.text());
-                let name = if is_free { self.word("a function")? } else { self.small("a function")? };
+                let name = self.function_name()?;
                 StatementKind::Fn(self.definition(name, Self::assigned)?)
             }
+            "extern" => StatementKind::Extern(Box::new(self.external()?)),
             "def" => StatementKind::Def(self.clause("a `def`")?),
             "view" => StatementKind::View(self.clause("a view")?),
             "pattern" => {
@@ -43,6 +43,24 @@ impl Parser<'_> {
                 return mistake(span, format!("no statement begins with `{keyword}`"), help.unwrap_or_else(usual));
             }
         })
+    }
+
+    fn function_name(&mut self) -> Parsed<Name> {
+        if super::token::may_name_function(self.text()) { self.word("a function") } else { self.small("a function") }
+    }
+
+    fn external(&mut self) -> Parsed<Extern> {
+        self.expect("fn")?;
+        let (name, parameters) = (self.function_name()?, self.list(["(", ")"], Self::column)?);
+        if !self.eat(Kind::Colon) {
+            let message = format!("`{}` needs the type of its result", name.text);
+            return mistake(
+                self.span(),
+                message,
+                "write it after a colon, as in `extern fn sees(a: int, b: int): bool;`",
+            );
+        }
+        Ok(Extern { name, parameters, result: self.word("a type")?, optional: self.eat(Kind::Question) })
     }
 
     fn assigned(&mut self) -> Parsed<Expr> {

@@ -23,6 +23,7 @@ pub const DECLARING: &[&str] = &[
     "include",
     "const",
     "fn",
+    "extern",
     "unit",
     "calendar",
     "enum",
@@ -54,6 +55,7 @@ pub enum Kind {
     #[regex(r"[A-Za-z_]|[^\x00-\x7F]", word)] Word,
     #[regex(r"[0-9][0-9_]*(\.[0-9][0-9_]*)?([eE][+-]?[0-9]+)?")] Number,
     #[token("\"", text)] Text,
+    #[token("$", parameter)] Parameter,
     #[token("(")] OpenParen,
     #[token(")")] CloseParen,
     #[token("[")] OpenBracket,
@@ -145,6 +147,13 @@ fn word(lexer: &mut Lexer<Kind>) -> bool {
         lexer.bump(rest.find(|next| !unicode_ident::is_xid_continue(next)).unwrap_or(rest.len()));
     }
     is_word
+}
+
+fn parameter(lexer: &mut Lexer<Kind>) -> bool {
+    let rest = lexer.remainder();
+    let bytes = rest.find(|next| !unicode_ident::is_xid_continue(next)).unwrap_or(rest.len());
+    lexer.bump(bytes);
+    bytes > 0
 }
 
 /// A text ends on its line, so that a missing quote spoils no more than that.

@@ -1,6 +1,7 @@
 //! Values. Each is one [`Word`] whose meaning comes from its [`Ty`], so columns are plain arrays.
 
 mod calendar;
+mod literal;
 pub mod random;
 pub mod scalar;
 mod sum;
@@ -8,6 +9,7 @@ mod texts;
 pub mod word;
 
 pub use calendar::{Calendar, Ratio, TickLength};
+pub use literal::Literal;
 pub use sum::ExactSum;
 pub use texts::Texts;
 pub use word::{ESCHATON, NONE, Tick, Word};

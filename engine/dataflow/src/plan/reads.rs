@@ -45,7 +45,7 @@ impl Lowering<'_> {
             Node::Require(demand, _, message) => Form::Require(*demand, message.clone()),
             Node::Feature(ty, feature, reference) => return self.feature(*ty, *feature, reference),
             Node::Lookup { ty, keys, column } => return self.lookup(*ty, keys, *column),
-            Node::Draw(..) => unreachable!("the checker gives a view no draws"),
+            Node::Draw(..) | Node::Extern(..) => unreachable!("the checker gives a view no draws or calls to the host"),
         };
         Term { form, args: self.terms(expr.children()) }
     }

@@ -219,7 +219,7 @@ impl Oracle<'_> {
                 let stable = self.all(args, at)?.into_iter().zip(types).map(|(word, ty)| vocabulary.stable(ty, word));
                 Some(from_float(random::unit(stable.fold(random::noise_start(self.seed), random::absorb))))
             }
-            Node::Draw(..) | Node::Require(..) => panic!("not in a view"),
+            Node::Draw(..) | Node::Extern(..) | Node::Require(..) => panic!("not in a view"),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Every change, by type and kind: gathered in memory, and handed to the store in batches of whole ticks.
 
+pub(super) mod answers;
 mod reads;
 
 use std::sync::Arc;
@@ -56,12 +57,15 @@ pub(crate) struct Chronicle {
     pub enclosures: Vec<(Stream, Segment)>,
     /// For the ticks that have been trimmed.
     rebuild: Box<Rebuild>,
+    pub answers: answers::Answers,
+    pub taps: crate::host::Taps,
 }
 
 impl Chronicle {
     pub fn new(store: Arc<Store>, head: Head, rebuild: Box<Rebuild>) -> Chronicle {
-        let (scratch, unrecorded, open, open_words, enclosures) = Default::default();
-        Chronicle { store, scratch, unrecorded, head, open, open_words, digests: Log::new(1), enclosures, rebuild }
+        let (scratch, unrecorded, open, open_words, enclosures, answers, taps) = Default::default();
+        let digests = Log::new(1);
+        Chronicle { store, scratch, unrecorded, head, open, open_words, digests, enclosures, rebuild, answers, taps }
     }
 
     /// Whether a type is the world's own, and not one that lasts only while the world is open.
@@ -72,6 +76,7 @@ impl Chronicle {
     /// Adds one type's changes in a tick that is later than those that it has of that type.
     pub fn record(&mut self, program: &Program, ty: TypeId, tick: Tick, delta: &Delta) {
         let def = program.ty(ty);
+        self.taps.hear(program, def, tick, delta);
         for (change, log) in KINDS.into_iter().zip(self.open.entry_ref(&def.name).or_default()) {
             let rows = delta.table(change).rows();
             if !rows.is_empty() && is_kept(def, change) {
@@ -88,6 +93,7 @@ impl Chronicle {
     /// Moves the head to a tick, which has a digest if it changed anything.
     pub fn finish_tick(&mut self, tick: Tick, digest: Option<u64>) {
         self.head.now = tick;
+        self.open_words += self.answers.finish_tick(tick);
         if let Some(digest) = digest {
             self.head.digest = chain(self.head.digest, tick, digest);
             self.digests.ticks.push(tick);
@@ -111,6 +117,7 @@ impl Chronicle {
     ) -> Result<(), Error> {
         let mut segments = self.take_segments(program, revision, true);
         segments.append(&mut self.enclosures);
+        segments.extend(self.answers.take_segments(program, revision));
         if !self.digests.ticks.is_empty() {
             segments.push((
                 digest_stream(),

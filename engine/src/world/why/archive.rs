@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::ledger::{NewFiles, Record};
 use crate::table::Rows;
 use crate::tick::Proposal;
-use crate::{Value, World};
+use crate::{Phrase, Value, World};
 
 /// A search back through the chronicle reads this many ticks first, and eight times as many each time after.
 const FIRST_REACH: Tick = 64;
@@ -56,15 +56,15 @@ impl<'w> Archive<'w> {
     }
 
     /// The inputs that took effect in a tick.
-    pub fn inputs_in(&self, tick: Tick) -> Vec<String> {
-        self.world.ledger.inputs(tick - 1).into_iter().map(String::from).collect()
+    pub fn inputs_in(&self, tick: Tick) -> Vec<Phrase> {
+        self.world.ledger.inputs(tick - 1).into_iter().cloned().collect()
     }
 
     /// The ticks before this one in which a head with `after` may have run that no later program has: the first of each
     /// revision, and those of such inputs.
     pub fn ticks_with_news(&self, before: Tick) -> Vec<Tick> {
         let is_news = |(_, record): &&(Tick, Record)| match record {
-            Record::Input(text) => text.contains("after"),
+            Record::Input(input) => input.text.contains("after"),
             other => *other == Record::Revision,
         };
         let mut ticks: Vec<Tick> =

@@ -87,7 +87,8 @@ impl<'p> Lower<'p> {
 
     /// Whether a call names any function.
     pub fn known_function(&self, name: &Name) -> Checked<()> {
-        let known = self.program.names.functions.contains_key(&name.text) || built_in(&name.text).is_some();
+        let (names, text) = (&self.program.names, &name.text);
+        let known = names.functions.contains_key(text) || names.externs.contains_key(text) || built_in(text).is_some();
         if known { Ok(()) } else { Err(self.unknown_function(name)) }
     }
 
@@ -99,7 +100,10 @@ impl<'p> Lower<'p> {
         if super::aggregate::NAMES.contains(&&**text) || CHOICES.contains(&&**text) {
             return refusal(*span, format!("`{text}` needs a body"), format!("write `{text}(...) {{ conditions }}`"));
         }
-        let known = BUILT_IN.iter().map(|entry| entry.0).chain(names.functions.keys().map(String::as_str));
+        let known = BUILT_IN
+            .iter()
+            .map(|entry| entry.0)
+            .chain(names.functions.keys().chain(names.externs.keys()).map(String::as_str));
         let help = did_you_mean(text, known.chain(names.items.keys().map(String::as_str)));
         refusal(
             *span,
@@ -112,6 +116,9 @@ impl<'p> Lower<'p> {
         let names = &self.program.names;
         if let Some(function) = names.functions.get(&name.text) {
             return self.expand_function(function.as_ref().ok_or(REPORTED)?, args, hint, span);
+        }
+        if names.externs.contains_key(&name.text) {
+            return self.call_host(name, args, span);
         }
         let known = built_in(&name.text).filter(|_| !names.broken.contains(&name.text));
         let (count, shape) = known.ok_or_else(|| self.unknown_function(name))?;
@@ -169,6 +176,25 @@ impl<'p> Lower<'p> {
         self.charge(vars.len() / 8)?;
         self.draws += 1;
         Ok(Draw { salt: xxh3_64_with_seed(&self.draws.to_le_bytes(), self.fingerprint), vars })
+    }
+
+    /// A call of an `extern fn`. It is lifted into a condition of its own, so that a lazy branch can guard it.
+    fn call_host(&mut self, Name { text, .. }: &Name, args: &[ast::Expr], span: Span) -> Checked<Expr> {
+        if !matches!(self.mode, Mode::Rule | Mode::Setup | Mode::Input) && !self.is_uncalled {
+            let message = format!("{} cannot call `{text}`, which is an `extern fn`", self.mode.noun());
+            return refuse(span, message, "call it in a rule, and store the result");
+        }
+        let index = self.program.names.externs[text].ok_or(REPORTED)?;
+        let function = &self.program.externs[index];
+        if args.len() != function.parameters.len() {
+            return Err(wrong_count(text, function.parameters.len(), args.len(), span));
+        }
+        let place = format!("`{text}`");
+        let operands =
+            self.each(args.iter().zip(&function.parameters), |this, (arg, ty)| this.typed(arg, ty.base, &place))?;
+        let may_skip = operands.iter().zip(&function.parameters).any(|(given, ty)| given.ty.optional && !ty.optional);
+        let ty = if may_skip { function.result.or_none() } else { function.result };
+        Ok(self.share(Expr { node: Node::Extern(index, operands), ty, span }))
     }
 
     fn expand_function(

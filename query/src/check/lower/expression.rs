@@ -46,7 +46,7 @@ impl Lower<'_> {
             ExprKind::Eschaton => Ok(constant(ESCHATON, Base::Int, span)),
             ExprKind::Now => self.needs_world("`now`", span).map(|()| now(span)),
             ExprKind::Variable(name) => self.variable(name, hint, span),
-            ExprKind::Capital(name) => self.named_value(name, hint, span),
+            ExprKind::Capital(name) | ExprKind::Parameter(name) => self.named_value(name, hint, span),
             ExprKind::Group(items) if items.len() == 1 => self.expr(&items[0], hint),
             ExprKind::Prefix(op, operand) => self.prefix(*op, operand, span),
             ExprKind::Infix(Infix::Strict(op), operands) => self.infix(*op, operands, span),
@@ -81,6 +81,9 @@ impl Lower<'_> {
     }
 
     pub(super) fn named_value(&mut self, name: &str, hint: Option<Base>, span: Span) -> Checked<Expr> {
+        if name.starts_with('$') {
+            return self.parameter(name, hint, span);
+        }
         let names = &self.program.names;
         let variants = names.variants.get(name).map_or(&[][..], Vec::as_slice);
         let variant = |&(of, word): &(EnumId, Word)| Ok(constant(word, Base::Enum(of), span));
@@ -116,6 +119,7 @@ impl Lower<'_> {
         let names = &self.program.names;
         match &expr.kind {
             ExprKind::Capital(name) => names.variants.get(name).filter(|owners| owners.len() > 1).map(|_| &**name),
+            ExprKind::Parameter(name) => self.may_be_variant(name).then_some(name),
             ExprKind::Variable(name) => self.scope.find(name)?.variant.as_deref(),
             _ => None,
         }
@@ -125,6 +129,7 @@ impl Lower<'_> {
     pub(super) fn is_ambiguous(&self, expr: &ast::Expr) -> bool {
         match &expr.kind {
             ExprKind::Group(items) => items.iter().all(|item| self.is_ambiguous(item)),
+            ExprKind::Parameter(name) if self.is_given_text(name) => true,
             ExprKind::If(parts) => parts[1..].iter().all(|part| self.is_ambiguous(part)),
             _ => self.shared_variant(expr).is_some(),
         }

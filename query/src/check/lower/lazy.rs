@@ -82,7 +82,8 @@ impl Lower<'_> {
                     aggregate.guard.get_or_insert(taken);
                     Cond::Aggregate(aggregate)
                 }
-                Cond::Bind(var, value) => {
+                Cond::Bind(var, mut value) => {
+                    guard_call(&mut value, self.read_var(taken, span));
                     let ty = value.ty.or_none();
                     self.vars[var.index()].ty = ty;
                     let parts = [self.read_var(taken, span), value, constant(NONE, ty.base, span)];
@@ -92,6 +93,13 @@ impl Lower<'_> {
             };
             self.emit(guarded);
         }
+    }
+}
+
+/// Both sides of an `if` may be computed, and the host must not be asked for the side that is not taken.
+fn guard_call(value: &mut Expr, taken: Expr) {
+    if let Node::Extern(_, operands) = &mut value.node {
+        operands.push(taken);
     }
 }
 

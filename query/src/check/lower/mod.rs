@@ -11,6 +11,7 @@ mod convert;
 mod expression;
 mod head;
 mod lazy;
+mod parameters;
 mod reading;
 mod rename;
 mod scope;
@@ -28,7 +29,7 @@ use crate::limits::{MAX_CONDITIONS, MAX_DEPTH, MAX_ERRORS, MAX_STATEMENT_SIZE};
 use crate::program::{Body, Cond, Expr, Node, Program, Var, VarId};
 use crate::source::Span;
 use crate::syntax::ast::Phrase;
-use crate::value::Ty;
+use crate::value::{Literal, Ty};
 use scope::Scope;
 
 /// Why something could not be lowered. It is empty where the cause has been reported already.
@@ -96,6 +97,8 @@ pub(super) struct Lower<'p> {
     statement: Span,
     fingerprint: u64,
     draws: u64,
+    /// The values of a query's or input's parameters, by their names without `$`.
+    parameters: Vec<(String, Literal)>,
     /// Whether durations are floats, as they are after `per`.
     unrounded: bool,
     /// Whether it is a `def` or `fn` by itself, where what depends on a caller is no error.
@@ -127,6 +130,7 @@ impl<'p> Lower<'p> {
             statement: phrase.span,
             fingerprint: phrase.fingerprint,
             draws: 0,
+            parameters: vec![],
             unrounded: false,
             is_uncalled: false,
             depth: 0,
