@@ -5,6 +5,7 @@ mod failure;
 mod flags;
 mod interrupt;
 mod output;
+mod pipe;
 mod progress;
 mod shell;
 mod worlds;

@@ -8,6 +8,7 @@ mod examples;
 mod explaining;
 mod exploring;
 mod formats;
+mod piping;
 mod querying;
 mod running;
 #[path = "../sandbox.rs"]

@@ -5,6 +5,7 @@ mod diff;
 pub mod fork;
 mod info;
 mod new;
+mod pipe;
 mod query;
 mod repl;
 mod replay;
@@ -48,5 +49,6 @@ commands! {
     Fork => fork,
     Diff => diff,
     Sweep => sweep,
+    Pipe => pipe,
     New => new,
 }
