@@ -16,6 +16,7 @@
 
 mod answer;
 mod decay;
+mod domains;
 mod error;
 mod exec;
 mod history;

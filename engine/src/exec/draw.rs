@@ -60,7 +60,8 @@ impl Runner<'_> {
     /// The hash from which each row draws.
     pub fn hashes(&mut self, draw: &Draw, frame: &Frame) -> Vec<Word> {
         let mut hashes = self.pool.empty_words();
-        hashes.resize(frame.len, absorb(absorb(mix(self.scene.seed), draw.salt), self.scene.now as u64) as Word);
+        let tick = if draw.is_timeless { 0 } else { self.scene.now };
+        hashes.resize(frame.len, absorb(absorb(mix(self.scene.seed), draw.salt), tick as u64) as Word);
         for &var in &draw.vars {
             absorb_values(&mut hashes, frame.column(var), self.type_of(var), &self.scene.program.vocabulary.texts);
         }

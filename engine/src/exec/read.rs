@@ -52,7 +52,7 @@ impl Runner<'_> {
         }
     }
 
-    /// Reads the existents that are starting in this tick, and then those that have ended.
+    /// Reads the existents that are starting in this tick, then the children that sleep, and then those that have ended.
     #[cold]
     fn feature_of_absent(
         &mut self,
@@ -71,6 +71,14 @@ impl Runner<'_> {
                 if self.knows_of(starting.rows().column(width)[slot as usize]) {
                     out[rows[nth]] = column.map_or(ESCHATON, |column| starting.rows().column(column)[slot as usize]);
                     found[rows[nth]] = true;
+                }
+            }
+            rows.retain(|&row| !found[row]);
+        }
+        if scene.program.tree.child(ty).is_some() {
+            for &row in &rows {
+                if let Some((features, end)) = crate::domains::sleeper(scene, ty, ids[row])? {
+                    (out[row], found[row]) = (column.map_or(end, |column| features[column]), true);
                 }
             }
             rows.retain(|&row| !found[row]);

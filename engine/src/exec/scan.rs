@@ -42,7 +42,14 @@ impl<'a> Runner<'a> {
             }
         }
         let past = scene.history.for_scan(scene, scan.source, ticks)?;
+        let inside;
         let table = match scan.source {
+            Source::Inside(ty, of) => {
+                let [domains, ticks] =
+                    [2, 1].map(|back| &frame.column(scan.keys[scan.keys.len() - back].1)[..frame.len]);
+                inside = crate::domains::inside(scene, [ty, of], domains, ticks)?;
+                &inside
+            }
             Source::State(ty) => scene.state.table(ty),
             Source::Event(ty, change) => scene.changes.table(ty, change),
             Source::Fresh(..) => scene.fresh.expect("a plan with a fresh atom is given its rows"),

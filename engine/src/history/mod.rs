@@ -28,6 +28,7 @@ use whilom_query::program::Change;
 use whilom_query::value::{ESCHATON, Tick, TypeId, Word};
 
 use self::population::Population;
+use crate::domains::Sleepers;
 use crate::error::Error;
 use crate::exec::{Scene, Sight};
 use crate::state::Delta;
@@ -42,6 +43,8 @@ pub(crate) struct History {
     populations: Mutex<Vec<(TypeId, Population)>>,
     /// What has been read once without being kept.
     glimpsed: Mutex<Vec<Source>>,
+    /// The children that have been reconstructed for a reader.
+    pub sleepers: Sleepers,
     /// Whether the tick that a query sees may not be in the chronicle yet, and is to be taken from the scene.
     pub is_live: bool,
 }
@@ -188,6 +191,7 @@ impl History {
     pub fn clear(&mut self) {
         self.cached.get_mut().clear();
         self.populations.get_mut().clear();
+        self.sleepers.clear();
     }
 }
 

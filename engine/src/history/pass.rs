@@ -2,7 +2,7 @@
 //! columns that are wanted.
 
 use whilom_query::plan::{Layout, Source};
-use whilom_query::program::{Change, Kind};
+use whilom_query::program::Change;
 use whilom_query::value::{ESCHATON, TypeId, Word};
 
 use super::state_at;
@@ -37,7 +37,7 @@ fn origins(scene: &Scene, source: Source, columns: &[usize]) -> Option<(TypeId, 
     };
     let origins: Vec<Origin> = columns.iter().map(|&at| origin(at)).collect();
     // Only an existent is known never to start again.
-    let is_known = matches!(scene.program.ty(ty).kind, Kind::Existent) || !origins.contains(&Origin::IsFirst);
+    let is_known = scene.program.starts_once(ty) || !origins.contains(&Origin::IsFirst);
     is_known.then_some((ty, change, origins))
 }
 

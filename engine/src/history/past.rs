@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use whilom_query::plan::{Layout, Source};
-use whilom_query::program::{Change, Kind, Program};
+use whilom_query::program::{Change, Program};
 use whilom_query::value::{ESCHATON, Tick, TypeId, Word};
 
 use super::tape::each_delta;
@@ -85,7 +85,7 @@ impl Past {
         })?;
         let (ended, left) = (lives.len(), state_at(program, chronicle, ty, last)?);
         lives.append(&Rows::gathered(&left.rows().pick(wanted), &left.slots()).with_constant(ESCHATON));
-        let firsts = if let Kind::Existent = program.ty(ty).kind {
+        let firsts = if program.starts_once(ty) {
             // None starts twice.
             self.note_latest(&lives, ended..lives.len(), ended);
             vec![1; lives.len()]

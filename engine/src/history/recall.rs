@@ -6,7 +6,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use whilom_query::plan::Layout;
-use whilom_query::program::{Change, Kind, Program};
+use whilom_query::program::{Change, Program};
 use whilom_query::value::{Tick, TypeId};
 
 use super::id_set::IdSet;
@@ -26,7 +26,7 @@ pub(crate) fn state_at(program: &Program, chronicle: &Chronicle, ty: TypeId, tic
         table.absorb(rows);
         known = snapshot;
     }
-    if known < tick && matches!(def.kind, Kind::Existent) && !def.columns[0].ty.is_interned() {
+    if known < tick && program.starts_once(ty) && !def.columns[0].ty.is_interned() {
         return survivors(program, chronicle, ty, table, known + 1..=tick);
     }
     let (layout, stride) = (Layout::of(def), stride(program, chronicle, &[ty])?);

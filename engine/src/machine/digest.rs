@@ -13,7 +13,7 @@ const STRIDE: usize = 128;
 /// The digest, unless no declared type changed, and the number of changes.
 pub(super) fn of(program: &Program, changes: &Changes) -> (Option<u64>, u64) {
     let (mut sum, mut count, mut buffer) = (0u64, 0, [0; STRIDE]);
-    for &ty in changes.touched().iter().filter(|&&ty| !program.ty(ty).is_derived()) {
+    for &ty in changes.touched().iter().filter(|&&ty| !program.ty(ty).is_derived() && !program.tree.cites_source(ty)) {
         let def = program.ty(ty);
         for (kind, change) in (0..).zip(KINDS) {
             let rows = changes.delta(ty).table(change).rows();

@@ -138,7 +138,10 @@ impl Views {
         let ty = self.feeds[feed].ty;
         let (delta, layout, program) = (moment.changes.delta(ty), moment.state.layout(ty), &*moment.program);
         let started = delta.started.rows();
-        self.deliver(feed, time, program, Delivery::all(delta.ended.rows(), -1));
+        // A child that is stored ends with this tick's values, which the views have not had.
+        let table = moment.state.table(ty);
+        let held = program.tree.child(ty).map(|_| table.rows().gather(&table.locate(delta.ended.rows())));
+        self.deliver(feed, time, program, Delivery::all(held.as_ref().unwrap_or(delta.ended.rows()), -1));
         self.deliver(
             feed,
             time,

@@ -136,7 +136,7 @@ impl Machine {
         }
         let loads = self.loads.iter().map(|load| load.log.ticks.get(load.next).copied());
         let others = [self.books.next_due(), self.derive.next_due(now), clocks::next_after(&self.moment.program, now)];
-        Ok(loads.chain(others).flatten().min())
+        Ok(loads.chain(others).chain([self.books.domains.next_due(moment)]).flatten().min())
     }
 
     /// Runs a tick that is not after [`next_tick`](Self::next_tick), and gives its digest if it changed anything.
@@ -176,8 +176,9 @@ impl Machine {
         let (program, tick) = (self.moment.program.clone(), self.now());
         let late = self.take_up_revision();
         let mut transaction = Transaction::new(&program, &mut self.moment, &mut self.books, setting);
+        transaction.open_domains()?;
         transaction.take_due();
-        propose_loads(&mut self.loads, &mut transaction);
+        propose_loads(&mut self.loads, &mut transaction)?;
         clocks::strike(&program, transaction.moment);
         let late = late.into_iter().map(|at| (&program.sources, &program.rules[at]));
         for (nth, (sources, rule)) in late.chain(inputs.iter().map(|(sources, rule)| (sources, rule))).enumerate() {
@@ -186,6 +187,7 @@ impl Machine {
                 .map_err(|trouble| trouble.within(sources, rule.span, Some(tick)))?;
         }
         transaction.run_schedule(&mut self.rules)?;
+        transaction.close_domains()?;
         transaction.settle_rates()?;
         self.derive.step(transaction.moment, Time { tick, step: 0 }, setting)?;
         self.derive.feed_lagging(transaction.moment);
@@ -233,22 +235,22 @@ impl<'a> Transaction<'a> {
     }
 }
 
-fn propose_loads(loads: &mut Vec<Load>, transaction: &mut Transaction) {
+fn propose_loads(loads: &mut Vec<Load>, transaction: &mut Transaction) -> Result<(), Error> {
     let now = transaction.moment.now;
     for Load { record, ty, log, next } in loads.iter_mut() {
         let due = *next..*next + log.ticks[*next..].iter().take_while(|&&tick| tick == now).count();
         if !due.is_empty() {
             *next = due.end;
-            transaction.propose(
-                record.proposal(*ty, transaction.program.ty(*ty), Rows::copied(&log.rows.columns(..), due)),
-                NONE,
-            );
+            let proposal = record.proposal(*ty, transaction.program.ty(*ty), Rows::copied(&log.rows.columns(..), due));
+            transaction.summon_named(&proposal)?;
+            transaction.propose(proposal, NONE);
         }
     }
     loads.retain(|load| load.next < load.log.ticks.len());
+    Ok(())
 }
 
-/// The types that rules, invariants and rates of decay read.
+/// The types that rules, invariants, rates of decay, `keep` and `refine` read.
 fn read_within_ticks(program: &Program) -> Vec<TypeId> {
     let rules = program.rules.iter().flat_map(|rule| rule.body.iter().chain(&rule.tail));
     let invariants = program.invariants.iter().flat_map(|it| &it.clause.body);
@@ -256,5 +258,8 @@ fn read_within_ticks(program: &Program) -> Vec<TypeId> {
         Rate::Keyed { clause, .. } => Some(&clause.body),
         Rate::Fixed(_) => None,
     });
-    Reads::of(program, rules.chain(invariants).chain(rates.flatten())).types().collect()
+    let tree = program.tree.keeps.iter().map(|it| &it.1).chain(program.tree.refinements.iter().map(|it| &it.clause));
+    Reads::of(program, rules.chain(invariants).chain(rates.flatten()).chain(tree.flat_map(|it| &it.body)))
+        .types()
+        .collect()
 }

@@ -56,7 +56,7 @@ impl Machine {
         let mut transaction =
             Transaction { is_set_up: true, ..Transaction::new(program, &mut self.moment, &mut self.books, setting) };
         if step == 0 {
-            propose_loads(&mut self.loads, &mut transaction);
+            propose_loads(&mut self.loads, &mut transaction)?;
         }
         for (rank, rule) in rules {
             transaction.run_once(rule, rank).map_err(|trouble| trouble.within(&program.sources, rule.span, Some(0)))?;

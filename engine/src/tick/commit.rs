@@ -4,7 +4,7 @@ use whilom_query::program::{Change, Kind};
 use whilom_query::value::{ESCHATON, TypeId, Word};
 
 use super::Transaction;
-use super::ids::top_of;
+use super::ids::{given_ids, top_of};
 use crate::error::Error;
 use crate::exec::Sight;
 use crate::table::{Rows, Slot};
@@ -68,9 +68,11 @@ impl Transaction<'_> {
         let applied = self.moment.apply(ty, draft.updated);
         if let Kind::Existent = def.kind {
             let (delta, id_type) = (self.moment.changes.delta(ty), def.columns[0].ty);
-            books.ids.reserve(delta.started.rows().column(0), id_type);
+            let [started, ended] =
+                [&delta.started, &delta.ended].map(|it| given_ids(self.program, ty, it.rows().column(0)));
+            books.ids.reserve(&started, id_type);
             books.ids.top = books.ids.top.max(books.ids.top_delayed);
-            books.ids.top_ended = books.ids.top_ended.max(top_of(delta.ended.rows().column(0), id_type));
+            books.ids.top_ended = books.ids.top_ended.max(top_of(&ended, id_type));
         }
         for (slot, lasts) in draft.renewed.into_iter().chain(applied.started.iter().copied().zip(draft.lasts)) {
             books.deadlines.set(slot, now.saturating_add(lasts));

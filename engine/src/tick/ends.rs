@@ -91,6 +91,7 @@ impl Transaction<'_> {
         if !slots.is_empty() {
             self.end_slots(ty, slots);
         }
+        self.end_orphans(ty);
     }
 
     /// The rows whose `for` runs out and that are not started again.

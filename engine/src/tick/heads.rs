@@ -26,7 +26,7 @@ impl<'s> Solutions<'s> {
         self.vars.binary_search(&var).expect("solutions have every variable of the heads")
     }
 
-    fn column(&self, var: VarId) -> &[Word] {
+    pub fn column(&self, var: VarId) -> &[Word] {
         &self.columns[self.place(var)]
     }
 

@@ -1,6 +1,11 @@
 //! The ids that an existent has used.
 
-use whilom_query::value::{NONE, Ty, Word};
+use std::borrow::Cow;
+
+use whilom_query::program::Program;
+use whilom_query::value::{NONE, Ty, TypeId, Word};
+
+use crate::domains::GENERATED;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Ids {
@@ -21,6 +26,14 @@ impl Default for Ids {
 /// The greatest of some ids. Texts have no order here, so any of them counts as the greatest word.
 pub(crate) fn top_of(ids: &[Word], ty: Ty) -> Word {
     if ty.is_interned() && !ids.is_empty() { Word::MAX } else { ids.iter().copied().max().unwrap_or(NONE) }
+}
+
+/// Leaves out the ids that `refine` has given, from which fresh ones do not count.
+pub(super) fn given_ids<'i>(program: &Program, ty: TypeId, ids: &'i [Word]) -> Cow<'i, [Word]> {
+    match program.tree.child(ty) {
+        Some(_) => ids.iter().copied().filter(|&id| id < GENERATED).collect(),
+        None => ids.into(),
+    }
 }
 
 impl Ids {

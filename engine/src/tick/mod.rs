@@ -4,6 +4,7 @@
 
 mod alarms;
 mod commit;
+mod domains;
 mod ends;
 mod follow;
 mod gate;
@@ -28,6 +29,7 @@ use whilom_query::diagnostic::Diagnostic;
 use whilom_query::program::{Kind, Program, Rate, TypeDef};
 use whilom_query::value::{NONE, Tick, TypeId, Word};
 
+use crate::domains::Domains;
 use crate::error::{Error, ErrorKind, Warning};
 use crate::exec::{Meter, Scene, Sight, Solver};
 use crate::history::Chronicle;
@@ -82,6 +84,9 @@ pub(crate) struct Books {
     pub warnings: Vec<Warning>,
     /// The rules that have been warned of a conflict.
     warned: BTreeSet<Rank>,
+    /// Those that have been warned of outrunning a drift.
+    hasty: BTreeSet<Rank>,
+    pub domains: Domains,
 }
 
 impl Books {
@@ -97,6 +102,7 @@ impl Books {
             };
             self.types.push(Bookkeeping { rate, ..Bookkeeping::default() });
         }
+        self.domains = Domains::new(program);
         self.types.iter_mut().for_each(|it| it.followers.clear());
         for ty in program.type_ids() {
             if let Kind::Follower { affinity, .. } = program.ty(ty).kind {
@@ -159,6 +165,7 @@ impl<'a> Transaction<'a> {
             Effect::Occur => return self.moment.changes.delta_mut(ty).occurred.absorb(proposal.rows),
             Effect::Start if matches!(def.kind, Kind::Existent) => {
                 starts::clamp_features(def, &mut proposal.rows);
+                self.complete_kin(ty, &mut proposal.rows);
                 let rows = proposal
                     .rows
                     .clone()

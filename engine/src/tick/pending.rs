@@ -34,6 +34,10 @@ impl Pending {
         self.0.get(&tick).map_or(&[], Vec::as_slice)
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &Proposal> {
+        self.0.values().flatten()
+    }
+
     pub fn take(&mut self, tick: Tick) -> Vec<Proposal> {
         self.0.remove(&tick).unwrap_or_default()
     }

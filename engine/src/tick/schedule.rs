@@ -26,7 +26,9 @@ impl Transaction<'_> {
                 Task::Rule(id) => self.run_scheduled(*id, rules, Heads::All)?,
                 Task::Starts(ty) => self.settle_starts(*ty)?,
                 Task::Ends(ty) => self.settle_ends(*ty),
+                Task::Values(ty) if self.holds_orders(*ty) => {}
                 Task::Values(ty) => self.settle_values(*ty)?,
+                Task::Summaries(root) => self.settle_summaries(*root)?,
                 Task::Cycle { rules: members, events, ends } => self.run_cycle(members, events, ends, rules)?,
             }
         }
@@ -82,6 +84,9 @@ impl Transaction<'_> {
         let mut solutions = Solutions::new(&ready.outputs, rows);
         for (at, head) in rule.heads.iter().enumerate().filter(applies) {
             solutions.is_last_use = at + 1 == rule.heads.len();
+            if !self.program.tree.kin.is_empty() {
+                self.prepare_head(rule, head, rank, &solutions)?;
+            }
             self.apply_head(rule, head, rank, &mut solutions);
         }
         if self.made > self.meter.limits.rows { Err(self.meter.limits.too_many_rows(rule.span).into()) } else { Ok(()) }

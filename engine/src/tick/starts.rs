@@ -2,7 +2,7 @@
 
 use whilom_query::plan::Source;
 use whilom_query::program::{Change, Constraint, Kind, TypeDef};
-use whilom_query::value::{NONE, Ty, TypeId, Word};
+use whilom_query::value::{ESCHATON, NONE, Ty, TypeId, Word};
 
 use super::ids::top_of;
 use super::{Effect, Rank, Transaction};
@@ -45,7 +45,7 @@ impl Transaction<'_> {
         }
         self.count_dropped(ty);
         let mut candidates = self.candidates(ty);
-        let have = self.have_participants(ty, &candidates.rows);
+        let have = self.may_start(ty, &candidates.rows).unwrap_or_else(|| self.have_participants(ty, &candidates.rows));
         candidates.rows.retain(|row| have[row]);
         let def = self.def(ty);
         if let Some(key) = def.key() {
@@ -58,7 +58,10 @@ impl Transaction<'_> {
             Kind::Relation(Constraint::Exclusive) => self.pair_off(ty, &mut candidates),
             _ => def.key().into_iter().for_each(|key| self.replace_holders(ty, key, &candidates.rows)),
         }
-        self.draft(ty).lasts = candidates.lasts().to_vec();
+        // Sleepers that have been given rows come first among the starts, and have no `for`.
+        let delta = self.moment.changes.delta(ty);
+        let summoned = vec![ESCHATON; delta.started.len() - delta.set_up];
+        self.draft(ty).lasts = [&summoned, candidates.lasts()].concat();
         let started = candidates.rows.narrowed(candidates.declared).with_constant(self.moment.now);
         self.moment.changes.delta_mut(ty).started.absorb(started);
         Ok(())

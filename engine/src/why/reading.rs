@@ -21,6 +21,7 @@ impl Probe<'_, '_> {
             Read::Past(change, tick) => (Some(*change), self.argument(tick, known)?),
             Read::AsOf(tick) => (None, Some(self.value(tick, known)?.unwrap_or(NONE))),
             Read::During(start, _) => (Some(Change::Start), self.argument(start, known)?),
+            Read::Inside(..) => return Ok(None),
             Read::Ever => {
                 row[program.ty(atom.ty).identity()..].fill(None);
                 (Some(Change::Start), None)

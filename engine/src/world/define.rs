@@ -24,7 +24,9 @@ fn meaning(program: &Program, def: &TypeDef) -> String {
 
 /// Whether a revision can change what happens, and not only what is seen of it.
 fn is_causal(old: &Program, new: &Program) -> bool {
-    let causes = |it: &Program| format!("{:?}", (&it.rules, &it.invariants, &it.loads));
+    let causes = |it: &Program| {
+        format!("{:?}", (&it.rules, &it.invariants, &it.loads, &it.tree.refinements, &it.tree.keeps, it.tree.budget))
+    };
     new.types[old.types.len()..].iter().any(|def| !def.is_derived()) || causes(old) != causes(new)
 }
 

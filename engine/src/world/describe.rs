@@ -1,8 +1,8 @@
 //! What a world is made of.
 
 use whilom_query::plan::{Reads, Source};
-use whilom_query::program::{Change, Kind, TypeDef};
-use whilom_query::value::{Base, NONE, word};
+use whilom_query::program::{Change, Domain, Kind, Shape, TypeDef};
+use whilom_query::value::{Base, NONE, TypeId, word};
 use whilom_storage::{Part, StreamInfo};
 
 use super::{Home, World};
@@ -17,7 +17,7 @@ use crate::table::Table;
 pub struct TypeInfo {
     /// Its name.
     pub name: String,
-    /// The word that declares it: `event`, `existent`, `relation`, `table`, `affinity`, `view` or `pattern`.
+    /// The word that declares it: `event`, `existent`, `domain`, `relation`, `table`, `affinity`, `view` or `pattern`.
     pub kind: &'static str,
     /// Each column's name and type.
     pub columns: Vec<(String, String)>,
@@ -27,6 +27,10 @@ pub struct TypeInfo {
     pub transient: bool,
     /// Whether its first two columns are interchangeable.
     pub symmetric: bool,
+    /// For the child of a domain, the column that names its owner.
+    pub owner: Option<String>,
+    /// For a domain, each summary field's name and kind: `population`, `total`, `bounds` or `shares`.
+    pub summary: Vec<(String, &'static str)>,
 }
 
 /// The facts about a world's file.
@@ -54,15 +58,26 @@ pub struct Info {
 /// The word that declares a type, unless the checker added it.
 pub(super) fn keyword(def: &TypeDef) -> Option<&'static str> {
     match def.kind {
+        _ if def.name.contains('.') => None,
         Kind::Event => Some("event"),
         Kind::Existent => Some("existent"),
         Kind::Relation(_) | Kind::Follower { .. } => Some("relation"),
         Kind::Table(_) => Some("table"),
         Kind::Affinity(_) => Some("affinity"),
         Kind::View(_) => Some("view"),
-        Kind::Pattern(_) if !def.name.contains('.') => Some("pattern"),
+        Kind::Pattern(_) => Some("pattern"),
         _ => None,
     }
+}
+
+fn summary_fields(def: &TypeDef, domain: &Domain) -> Vec<(String, &'static str)> {
+    let population = Some(&def.columns[domain.population]).filter(|it| !it.is_hidden());
+    let fields = domain.fields.iter().map(|field| match field.shape {
+        Shape::Total => (field.name.clone(), "total"),
+        Shape::Bounds { .. } => (field.name.clone(), "bounds"),
+        Shape::Shares { .. } => (field.name.clone(), "shares"),
+    });
+    population.map(|it| (it.name.clone(), "population")).into_iter().chain(fields).collect()
 }
 
 /// An existent's text features that are names, or else its first.
@@ -95,23 +110,26 @@ pub(super) fn label_in(scene: &Scene, value: &Value) -> Option<String> {
 impl World {
     /// The types that the program declares, in order.
     pub fn types(&self) -> Vec<TypeInfo> {
-        let describe = |def: &TypeDef| {
+        let describe = |(ty, def): (TypeId, &TypeDef)| {
+            let domain = self.program.tree.domain(ty);
             let mut columns: Vec<_> =
-                def.columns.iter().map(|it| (it.name.clone(), self.program.type_name(it.ty))).collect();
+                def.columns[..def.shown()].iter().map(|it| (it.name.clone(), self.program.type_name(it.ty))).collect();
             // Inside, an id is a reference to its own existent.
             if matches!(def.kind, Kind::Existent) {
                 columns[0].1 = if def.columns[0].ty.is_interned() { "text" } else { "int" }.into();
             }
             Some(TypeInfo {
                 name: def.name.clone(),
-                kind: keyword(def)?,
+                kind: if domain.is_some() { "domain" } else { keyword(def)? },
+                owner: self.program.tree.child(ty).map(|child| def.columns[child.column].name.clone()),
+                summary: domain.map_or_else(Vec::new, |domain| summary_fields(def, domain)),
                 transient: def.transient,
                 symmetric: def.symmetric,
                 columns,
                 declaration: self.program.sources.text(def.span).into(),
             })
         };
-        self.program.types.iter().filter_map(describe).collect()
+        self.program.type_ids().zip(&self.program.types).filter_map(describe).collect()
     }
 
     /// The facts about the world's file.

@@ -66,11 +66,11 @@ impl World {
         Ok(snapshot.filter(|&it| it > trimmed).map_or(Ok(()), |it| store.trim_chronicle(it, self.needed_to_go_on()))?)
     }
 
-    /// The history that the program itself reads, and the last features of existents that have ended.
+    /// The history that the program itself reads, its sleepers, and the last features of existents that have ended.
     fn needed_to_go_on(&self) -> Vec<Stream> {
         let program = &*self.recorded;
-        let read =
-            read_in_history(program).into_iter().flat_map(|ty| KINDS.map(|change| stream(program.ty(ty), change)));
+        let read = read_in_history(program).into_iter().chain(program.tree.memories());
+        let read = read.flat_map(|ty| KINDS.map(|change| stream(program.ty(ty), change)));
         let existents = program.types.iter().filter(|def| matches!(def.kind, Kind::Existent));
         read.chain(existents.map(|def| stream(def, Change::End))).collect()
     }

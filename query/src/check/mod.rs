@@ -3,6 +3,7 @@
 
 mod constants;
 mod derived;
+mod domains;
 mod doubling;
 mod externs;
 mod files;
@@ -111,8 +112,10 @@ impl Checker {
         groups.iter().for_each(|group| self.constants(group, &overrides));
         self.types(&statements);
         self.externs(&statements);
+        self.tree(&statements);
         self.derived(&groups);
         statements.iter().for_each(|statement| self.behaviour(statement));
+        self.refinements(&statements);
         self.schedule();
     }
 

@@ -41,6 +41,8 @@ pub(crate) struct Names {
     pub(super) unsettled: HashSet<TypeId>,
     /// Names whose statements have errors. Their uses fail without a word.
     pub(super) broken: HashSet<String>,
+    /// The domains that have an `.update` rule of their own.
+    pub(super) coarse: HashSet<TypeId>,
     /// Where each name of each kind was first declared.
     places: HashMap<(&'static str, String), Span>,
 }
@@ -102,6 +104,7 @@ impl Checker {
                 self.program.names.units.insert(name.text.clone(), None);
             }
             StatementKind::Calendar { .. } => self.claim("statement", &Name { text: "calendar".into(), span })?,
+            StatementKind::Budget(_) => self.claim("statement", &Name { text: "budget".into(), span })?,
             StatementKind::Fn(function) => {
                 self.claim("function", &function.name)?;
                 let checked = distinct_parameters(function);
@@ -119,6 +122,9 @@ impl Checker {
                 if declaration.keyword == TypeKeyword::Existent {
                     let text = declaration.columns.first().is_some_and(|id| id.ty.text == "text");
                     self.program.names.references.insert(id, Base::Ref { of: id, text });
+                    if declaration.is_kin() {
+                        self.declare_hidden_types(declaration, span);
+                    }
                 }
             }
             StatementKind::Follower(follower) => _ = self.declare_type(&follower.name, Kind::Event, span)?,
@@ -131,6 +137,7 @@ impl Checker {
             StatementKind::Include(_)
             | StatementKind::Tell(_)
             | StatementKind::Load(_)
+            | StatementKind::Refine(_)
             | StatementKind::Never(..)
             | StatementKind::Rule(_) => {}
         }
@@ -150,7 +157,7 @@ impl Checker {
         Err(Box::new(error))
     }
 
-    fn add_type(&mut self, name: String, kind: Kind, span: Span) -> TypeId {
+    pub(super) fn add_type(&mut self, name: String, kind: Kind, span: Span) -> TypeId {
         let types = &mut self.program.types;
         types.push(TypeDef { name, kind, columns: vec![], transient: false, symmetric: false, faults: None, span });
         TypeId(types.len() as u32 - 1)

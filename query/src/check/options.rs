@@ -12,7 +12,12 @@ impl Lower<'_> {
         if let Some(twice) = repeated(declaration.options.iter().map(|option| &option.0)) {
             return refuse(twice.span, format!("`{}` has `{}` twice", ty.name, twice.text), "keep one");
         }
-        self.each(&declaration.options, |this, (word, option)| this.option(ty, word, option))?;
+        let is_child = declaration.options.iter().any(|option| matches!(option.1, TypeOption::In(_)));
+        self.each(&declaration.options, |this, (word, option)| match (option, &ty.kind) {
+            (TypeOption::In(_) | TypeOption::Remember(_), Kind::Existent) if is_child => Ok(()),
+            (TypeOption::Cadence(_) | TypeOption::Thresholds(..), _) if declaration.is_domain => Ok(()),
+            _ => this.option(ty, word, option),
+        })?;
         let decays = declaration.options.iter().find(|option| matches!(option.1, TypeOption::Decay { .. }));
         decays.map_or(Ok(()), |(word, _)| self.check_resting_value(ty, word.span))
     }
@@ -67,6 +72,9 @@ impl Lower<'_> {
                     TypeOption::Key(_) => "it is for relations and tables",
                     TypeOption::Range(_) => "it is for affinities, and stands after a feature: `mood: int range 0..=9`",
                     TypeOption::Decay { .. } => "it is for affinities",
+                    TypeOption::In(_) => "it is for existents and domains",
+                    TypeOption::Remember(_) => "it is for the children of a domain, which are declared with `in`",
+                    TypeOption::Cadence(_) | TypeOption::Thresholds(..) => "it is for domains",
                 };
                 refuse(span, format!("`{}` cannot have the option `{}`", ty.name, word.text), help)
             }

@@ -4,9 +4,10 @@ use super::Checker;
 use super::doubling::doubled;
 use super::lower::{Checked, Lower, Mode, refuse};
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::program::{Body, Cond, Invariant, Kind, Phase, Read, Rule};
+use crate::program::{Body, Clause, Cond, Invariant, Kind, Phase, Read, Rule};
 use crate::source::Span;
 use crate::syntax::ast::{self, Declaration, HeadKind, Mention, Statement, StatementKind, TypeOption};
+use crate::value::TypeId;
 
 impl Checker {
     pub(super) fn behaviour(&mut self, statement: &Statement) {
@@ -14,8 +15,20 @@ impl Checker {
         match &statement.kind {
             StatementKind::Rule(rule) => {
                 let mode = if rule.initially || rule.body.is_none() { Mode::Setup } else { Mode::Rule };
-                let rule = self.lower(mode, statement, |lower| lower.stated_rule(rule, span));
-                self.program.rules.extend(rule);
+                let Some(made) = self.lower(mode, statement, |lower| lower.stated_rule(rule, span)) else { return };
+                if made.phase == Phase::Always && is_plain_keep(rule) {
+                    let kept = self.lower(mode, statement, |lower| lower.kept_while(rule, span));
+                    return self.program.tree.keeps.extend(kept);
+                }
+                self.program.rules.push(made);
+                let Some(from) = self.coarse_domain(rule) else { return };
+                for heir in self.heirs(from) {
+                    let copy = self.lower(mode, statement, |lower| {
+                        lower.detail.heir = Some((from, heir));
+                        lower.stated_rule(rule, span)
+                    });
+                    self.program.rules.extend(copy);
+                }
             }
             StatementKind::Never(message, body) => {
                 let clause = self.lower(Mode::Query, statement, |lower| {
@@ -96,6 +109,16 @@ impl Lower<'_> {
         Ok(rule)
     }
 
+    /// A `keep` that holds for as long as its body does. It is asked only when a member could be let go.
+    fn kept_while(&mut self, rule: &ast::Rule, span: Span) -> Checked<(TypeId, Clause)> {
+        let HeadKind::Keep(target) = &rule.heads[0].kind else { unreachable!("the rule is a `keep`") };
+        self.detail.sees_kept = true;
+        self.conditions(rule.body.as_deref().unwrap_or_default());
+        let (kin, target) = self.kin_named(target, "keep")?;
+        let outputs = vec![self.hold(target)];
+        Ok((kin.ty, self.clause(outputs, span)))
+    }
+
     fn mention(&mut self, mention: &Mention) -> Checked<()> {
         match mention {
             Mention::Type(name) => self.item(name).map(drop),
@@ -103,6 +126,10 @@ impl Lower<'_> {
             _ => Ok(()),
         }
     }
+}
+
+fn is_plain_keep(rule: &ast::Rule) -> bool {
+    matches!(rule.heads[..], [ast::Head { kind: HeadKind::Keep(_), lasts: None, after: None, .. }])
 }
 
 fn is_fact(head: &ast::Head) -> bool {

@@ -72,7 +72,7 @@ impl Lower<'_> {
         Ok(ty)
     }
 
-    fn new_column(&mut self, owner: &Declaration, at: usize, column: &ast::Column) -> Checked<Column> {
+    pub(super) fn new_column(&mut self, owner: &Declaration, at: usize, column: &ast::Column) -> Checked<Column> {
         let ty = Ty { base: self.base_type(&column.ty)?, optional: column.optional };
         let place = format!("the column `{}` of `{}`", column.name.text, owner.name.text);
         let is_value = owner.keyword == TypeKeyword::Affinity && at + 1 == owner.columns.len();

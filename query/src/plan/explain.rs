@@ -91,6 +91,7 @@ impl Explainer<'_> {
             Source::Event(_, change) | Source::Fresh(_, change) => format!("{name}{}", suffix(change)),
             Source::Log(_, change) => format!("the history of {name}{}", suffix(change)),
             Source::Lifetimes(_) => format!("the lifetimes of {name}"),
+            Source::Inside(..) => format!("every {name} inside"),
             Source::Versions(_) => format!("the versions of {name}"),
         };
         let verb = match scan.gives {

@@ -151,6 +151,11 @@ impl Planner<'_> {
                 after.push(Operation::Test(self.read(first, atom.span)));
                 Source::Lifetimes(atom.ty)
             }
+            Read::Inside(of, domain, tick) => {
+                let id = self.program.ty(*of).columns[0].ty;
+                args.extend([(layout.declared, domain.clone(), id), (layout.declared + 1, tick.clone(), Ty::INT)]);
+                Source::Inside(atom.ty, *of)
+            }
             Read::During(start, end) => {
                 args.extend([(layout.identity, start.clone(), Ty::INT), (layout.identity + 1, end.clone(), Ty::INT)]);
                 self.open_ends.extend(if let Arg::Bind(var) = end { Some(*var) } else { None });

@@ -45,6 +45,10 @@ impl Reads {
                     add(&mut self.state, atom.ty);
                     self.moves |= program.ty(atom.ty).decay().is_some() && !matches!(atom.args.last(), Some(Arg::Any));
                 }
+                Read::Inside(..) => {
+                    program.tree.needed_for(atom.ty).into_iter().for_each(|ty| add(&mut self.state, ty));
+                    self.moves = true;
+                }
                 Read::Event(change) => add(&mut self.events, (atom.ty, change.kind())),
                 _ => {
                     add(&mut self.history, atom.ty);
@@ -57,6 +61,9 @@ impl Reads {
         for expr in cond.exprs() {
             expr.walk(&mut |expr| match expr.node {
                 Node::Now | Node::Draw(..) | Node::Extern(..) => self.moves = true,
+                Node::Feature(ty, ..) if program.tree.child(ty).is_some() => {
+                    program.tree.needed_for(ty).into_iter().for_each(|ty| add(&mut self.state, ty));
+                }
                 Node::Feature(ty, ..) => add(&mut self.state, ty),
                 Node::Lookup { ty, .. } => {
                     add(&mut self.state, ty);

@@ -98,6 +98,8 @@ pub enum Source {
     Lifetimes(TypeId),
     /// Each stretch in which a row had one set of values.
     Versions(TypeId),
+    /// The children under domains of the second type, awake or not. The domain and a tick follow each row.
+    Inside(TypeId, TypeId),
     /// The caller's table.
     Given,
 }
@@ -163,7 +165,7 @@ impl Source {
     pub fn ty(self) -> Option<TypeId> {
         match self {
             Source::State(ty) | Source::Lifetimes(ty) | Source::Versions(ty) => Some(ty),
-            Source::Event(ty, _) | Source::Fresh(ty, _) | Source::Log(ty, _) => Some(ty),
+            Source::Event(ty, _) | Source::Fresh(ty, _) | Source::Log(ty, _) | Source::Inside(ty, _) => Some(ty),
             Source::Given => None,
         }
     }

@@ -84,6 +84,8 @@ pub enum Read {
     /// `X during (s, e)`. Only the columns of the type's identity have arguments: an existent's latest features are
     /// read by conditions that follow.
     During(Arg, Arg),
+    /// Within `inside`: the rows under a domain of this type as of a tick, awake or not. Both are bound variables.
+    Inside(TypeId, Arg, Arg),
 }
 
 /// The kinds of change, each of which is also an event.
@@ -197,7 +199,7 @@ impl Atom {
     pub fn all_args(&self) -> impl Iterator<Item = &Arg> {
         let ticks = match &self.read {
             Read::Past(_, tick) => [Some(tick), None],
-            Read::During(start, end) => [Some(start), Some(end)],
+            Read::During(start, end) | Read::Inside(_, start, end) => [Some(start), Some(end)],
             _ => [None, None],
         };
         self.args.iter().chain(ticks.into_iter().flatten())

@@ -94,6 +94,8 @@ pub struct Draw {
     pub salt: u64,
     /// The named variables bound to its left, in order.
     pub vars: Vec<VarId>,
+    /// Whether it is the same in every tick, as in `refine`.
+    pub is_timeless: bool,
 }
 
 /// The random functions. Each is `none` if an argument is.

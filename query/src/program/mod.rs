@@ -6,6 +6,7 @@ mod expr;
 mod load;
 mod pattern;
 mod rule;
+mod tree;
 mod types;
 mod witness;
 
@@ -14,6 +15,7 @@ pub use expr::*;
 pub use load::*;
 pub use pattern::*;
 pub use rule::*;
+pub use tree::*;
 pub use types::*;
 pub use witness::*;
 
@@ -46,6 +48,8 @@ pub struct Program {
     pub loads: Vec<Load>,
     /// The `extern fn` statements.
     pub externs: Vec<Extern>,
+    /// The domains and their children.
+    pub tree: Tree,
     /// What `check` warns of.
     pub warnings: Vec<Diagnostic>,
     /// What its names stand for, which queries and inputs need too.

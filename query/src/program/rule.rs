@@ -120,6 +120,8 @@ pub enum Task {
     /// Settles `.change` of an existent, after its `Starts` and `Ends`; or all the changes of an affinity and of the
     /// relations that follow it.
     Values(TypeId),
+    /// Passes changes down and up the tree of domains that has this root, after the `Values` of all its types.
+    Summaries(TypeId),
     /// Runs to a fixed point, and then applies the rules' other heads.
     Cycle {
         /// The rules, each with the indexes of its heads that feed the cycle: events and `end`s, never with `after`.

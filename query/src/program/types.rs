@@ -151,7 +151,20 @@ pub enum Rate {
     },
 }
 
+impl Column {
+    /// Whether the checker added it to a domain or a child.
+    pub fn is_hidden(&self) -> bool {
+        self.name.contains(['.', '['])
+    }
+}
+
 impl TypeDef {
+    /// How many leading columns a program sees. The others keep a summary, or track sleep.
+    pub fn shown(&self) -> usize {
+        let hidden = self.columns.iter().position(Column::is_hidden).filter(|_| matches!(self.kind, Kind::Existent));
+        hidden.unwrap_or(self.columns.len())
+    }
+
     /// Whether its rows occur and do not last.
     pub fn is_event(&self) -> bool {
         matches!(self.kind, Kind::Event | Kind::Pattern(_) | Kind::Clock(_))

@@ -63,6 +63,8 @@ pub enum StatementKind {
     Tell(Box<Tell>),
     Load(Box<Load>),
     Never(Box<Expr>, Body),
+    Refine(Box<Refine>),
+    Budget(Expr),
     /// Also a fact.
     Rule(Rule),
     /// One that could not be read, with the names that it seems to declare.
@@ -103,6 +105,35 @@ pub struct Declaration {
     pub columns: Vec<Column>,
     /// Each with its first word.
     pub options: Vec<(Name, TypeOption)>,
+    /// A domain is an existent with a summary.
+    pub is_domain: bool,
+    pub summary: Vec<SummaryField>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SummaryField {
+    pub column: Column,
+    pub shape: Shape,
+}
+
+#[derive(Clone, Debug)]
+pub enum Shape {
+    Population,
+    Total,
+    Bounds { drift: Option<[Expr; 2]>, tolerance: Option<Expr> },
+    Shares,
+}
+
+/// `refine Owner(owner_args) into count Kind(args) of size when body`.
+#[derive(Clone, Debug)]
+pub struct Refine {
+    pub owner: Name,
+    pub owner_args: Vec<Arg>,
+    pub count: Option<Expr>,
+    pub kind: Name,
+    pub args: Vec<Arg>,
+    pub size: Option<Expr>,
+    pub body: Body,
 }
 
 #[derive(Clone, Debug)]
@@ -120,6 +151,11 @@ pub enum TypeOption {
     Exclusive,
     Key(Vec<Name>),
     Range([Expr; 2]),
+    In(Name),
+    Remember(Vec<Name>),
+    Cadence(Expr),
+    /// `wake above A sleep below B`.
+    Thresholds(Expr, Option<Expr>),
     /// `half_life` has no rate.
     Decay {
         rate: Option<Expr>,
@@ -222,6 +258,11 @@ pub enum HeadKind {
     Start(Name, Vec<Arg>),
     End(Name, Vec<Arg>),
     Set(Box<Expr>, Assignment, Box<Expr>),
+    Attend(Box<Expr>, Vec<Arg>),
+    /// With its `count`.
+    Wake(Box<Expr>, Option<Box<Expr>>),
+    Keep(Box<Expr>),
+    Budget(Box<Expr>),
 }
 
 #[derive(Clone, Debug)]
@@ -254,6 +295,7 @@ pub enum CondKind {
     },
     Choice(Name, Vec<Expr>, Body),
     Every(Expr),
+    Inside(Expr, Body),
 }
 
 #[derive(Clone, Debug)]
@@ -319,6 +361,10 @@ pub enum ExprKind {
     If(Box<[Expr; 3]>),
     Field(Box<Expr>, Name),
     Lookup(Name, Vec<Expr>),
+    /// `h.motive[Flee]`.
+    Index(Box<[Expr; 2]>),
+    /// `lo..=hi`, for a domain's bounds.
+    Bounds(Box<[Expr; 2]>),
     Call(Name, Vec<Expr>),
     /// `p per D`, as an argument.
     Per(Box<[Expr; 2]>),
@@ -345,7 +391,7 @@ impl Expr {
             ExprKind::Variable(name) => return test(name),
             ExprKind::Template(all) | ExprKind::Group(all) | ExprKind::Lookup(_, all) | ExprKind::Call(_, all) => all,
             ExprKind::Prefix(_, one) | ExprKind::Field(one, _) => std::slice::from_ref(one),
-            ExprKind::Infix(_, two) | ExprKind::Per(two) => &two[..],
+            ExprKind::Infix(_, two) | ExprKind::Per(two) | ExprKind::Index(two) | ExprKind::Bounds(two) => &two[..],
             ExprKind::If(three) => &three[..],
             _ => &[],
         };

@@ -31,6 +31,8 @@ impl Parser<'_> {
             let name = self.small("a variable")?;
             self.bump();
             CondKind::Bind(name, self.expression()?)
+        } else if self.is_inside() {
+            self.inside()?
         } else if self.is_every() {
             self.bump();
             let period = self.period()?;
@@ -116,12 +118,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn arguments(&mut self) -> Parsed<Vec<Arg>> {
-        self.list(["(", ")"], |parser| {
-            let is_named = parser.ahead(1).kind == Kind::Colon;
-            let name = is_named.then(|| parser.word("a column's name")).transpose()?;
-            parser.eat(Kind::Colon);
-            Ok(Arg { name, value: parser.expression()? })
-        })
+        self.list(["(", ")"], |parser| Ok(Arg { name: parser.argument_name()?, value: parser.value_or_bounds()? }))
     }
 
     /// A condition that begins with an expression.

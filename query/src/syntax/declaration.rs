@@ -11,12 +11,13 @@ impl Parser<'_> {
         let transient = self.eat_word("transient");
         let keyword = match self.text() {
             "event" => TypeKeyword::Event,
-            "existent" => TypeKeyword::Existent,
+            "existent" | "domain" => TypeKeyword::Existent,
             "relation" => TypeKeyword::Relation,
             "table" => TypeKeyword::Table,
             "affinity" => TypeKeyword::Affinity,
             _ => return self.expected("`event`, `existent`, `relation`, `table` or `affinity`"),
         };
+        let is_domain = self.text() == "domain";
         self.bump();
         let name = self.capital("a type")?;
         if keyword == TypeKeyword::Relation && self.eat(Kind::Equals) {
@@ -25,13 +26,26 @@ impl Parser<'_> {
             return Ok(StatementKind::Follower(Box::new(Follower { transient, name, affinity, start, end })));
         }
         let columns = self.list(["(", ")"], Self::column)?;
-        let mut options = vec![];
-        while self.is(Kind::Word) && !self.could_begin_statement() {
-            let word = self.word("an option")?;
-            let option = self.option(&word)?;
-            options.push((word, option));
+        let (options, summary) = (vec![], vec![]);
+        let mut declaration = Declaration { transient, keyword, name, columns, options, is_domain, summary };
+        self.options(&mut declaration)?;
+        if is_domain && self.is(Kind::OpenBrace) {
+            self.domain_block(&mut declaration)?;
+            if self.text() == "in" || self.text_ahead(1) == "above" {
+                self.options(&mut declaration)?;
+            }
         }
-        Ok(StatementKind::Type(Declaration { transient, keyword, name, columns, options }))
+        Ok(StatementKind::Type(declaration))
+    }
+
+    fn options(&mut self, declaration: &mut Declaration) -> Parsed<()> {
+        while self.is(Kind::Word) && (!self.could_begin_statement() || self.text_ahead(1) == "above") {
+            let word = self.word("an option")?;
+            let around = std::mem::replace(&mut self.before_block, declaration.is_domain);
+            declaration.options.push((word.clone(), self.option(&word)?));
+            self.before_block = around;
+        }
+        Ok(())
     }
 
     fn could_begin_statement(&self) -> bool {
@@ -75,6 +89,9 @@ impl Parser<'_> {
             "symmetric" => TypeOption::Symmetric,
             "exclusive" => TypeOption::Exclusive,
             "key" => TypeOption::Key(self.list(["(", ")"], |parser| parser.word("a column's name"))?),
+            "in" => TypeOption::In(self.word("the column that names its owner")?),
+            "remember" => TypeOption::Remember(self.list(["(", ")"], |parser| parser.word("a feature's name"))?),
+            "wake" => self.thresholds()?,
             "range" => TypeOption::Range(self.bounds()?),
             "decay" | "half_life" => {
                 let rate = (word.text == "decay").then(|| self.expression()).transpose()?;
@@ -85,7 +102,7 @@ impl Parser<'_> {
             }
             "toward" => return mistake(word.span, "`toward` is out of place", "put it after `decay` or `half_life`"),
             other => {
-                let options = ["symmetric", "exclusive", "key", "range", "decay", "half_life"];
+                let options = ["symmetric", "exclusive", "key", "range", "decay", "half_life", "in", "remember"];
                 let help = did_you_mean(other, options).unwrap_or(format!("the options are {}", options.join(", ")));
                 return mistake(word.span, format!("there is no option `{other}`"), help);
             }

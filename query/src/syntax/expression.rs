@@ -78,6 +78,12 @@ impl Parser<'_> {
             self.sink()?;
             let field = self.word("a field")?;
             expr = self.node(start, ExprKind::Field(Box::new(expr), field));
+            if self.eat(Kind::OpenBracket) {
+                self.sink()?;
+                let variant = self.expression()?;
+                self.expect("]")?;
+                expr = self.node(start, ExprKind::Index(Box::new([expr, variant])));
+            }
         }
         Ok(expr)
     }
@@ -113,6 +119,7 @@ impl Parser<'_> {
             || is_next_statement
             || word == "and"
             || self.is_pattern_word()
+            || self.is_domain_word()
         {
             return Ok(ExprKind::Number(digits));
         }

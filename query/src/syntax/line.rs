@@ -31,7 +31,8 @@ pub fn classify(text: &str) -> Line {
     let text_of = |token: &Token| &text[token.span.range()];
     let keyword = text_of(first);
     // These words may also name a variable, which an operator or `in` would follow.
-    let leads = all.get(1).is_some_and(|next| matches!(next.kind, Kind::Word | Kind::Text) && text_of(next) != "in");
+    let is_value = |next: &Token| matches!(next.kind, Kind::Word | Kind::Text | Kind::Number);
+    let leads = all.get(1).is_some_and(|next| is_value(next) && text_of(next) != "in");
     let has_when = all
         .windows(3)
         .any(|three| text_of(&three[1]) == "when" && three[0].kind != Kind::Dot && three[2].kind != Kind::Colon);
@@ -41,7 +42,9 @@ pub fn classify(text: &str) -> Line {
         _ if has_when || leads && DECLARING.contains(&keyword) => Line::Statement,
         _ => Line::Query,
     };
-    let is_block = line == Line::Statement && matches!(keyword, "pattern" | "enum");
+    let has_braces = all.iter().any(|token| token.kind == Kind::OpenBrace);
+    let is_block =
+        line == Line::Statement && (matches!(keyword, "pattern" | "enum") || keyword == "domain" && has_braces);
     let open: i32 = all.iter().map(|token| bracket(token.kind)).sum();
     let is_field = all.len() > 1 && all[all.len() - 2].kind == Kind::Dot;
     let unfinished = match last.kind {

@@ -3,6 +3,7 @@
 pub mod ast;
 mod condition;
 mod declaration;
+mod domain;
 mod expression;
 mod line;
 mod load;

@@ -82,6 +82,7 @@ impl<'s> Parser<'s> {
         (self.depth, self.deepest, self.before_block) = (0, 0, false);
         let (kind, error) = match self.statement() {
             Ok(kind @ (StatementKind::Enum(..) | StatementKind::Pattern(_))) => (kind, None),
+            Ok(kind @ StatementKind::Type(_)) if self.tokens[self.at - 1].kind == Kind::CloseBrace => (kind, None),
             Ok(kind) if self.eat(Kind::Semicolon) => (kind, None),
             Ok(kind) if self.is(Kind::End) || self.begins_statement(first) => {
                 let missing = Diagnostic::error(self.since_end(), "this statement does not end with `;`");
@@ -99,10 +100,11 @@ impl<'s> Parser<'s> {
     fn recover(&mut self, first: usize, error: Diagnostic) -> (StatementKind, Option<Diagnostic>) {
         let stopped = std::mem::replace(&mut self.at, first);
         let (keyword, mut braces) = (self.text(), 0);
-        let is_block = matches!(keyword, "pattern" | "enum");
+        let mut is_block = matches!(keyword, "pattern" | "enum");
         while !self.is(Kind::End) && (self.at == first || self.at < stopped || !self.begins_statement(first)) {
             let kind = self.bump().kind;
             braces += i32::from(kind == Kind::OpenBrace) - i32::from(kind == Kind::CloseBrace);
+            is_block |= keyword == "domain" && braces > 0;
             let closes = if is_block { kind == Kind::CloseBrace && braces <= 0 } else { kind == Kind::Semicolon };
             if closes && self.at > stopped {
                 break;
@@ -112,7 +114,7 @@ impl<'s> Parser<'s> {
         let declared = match keyword {
             "enum" => usize::MAX,
             "transient" | "extern" => 2,
-            "load" | "never" | "initially" | "tell" => 0,
+            "load" | "never" | "initially" | "tell" | "refine" | "budget" | "attend" | "wake" | "keep" => 0,
             _ => usize::from(!is_capital(keyword) && !RESERVED.contains(&keyword)),
         };
         let calendar = (keyword == "calendar").then(|| self.name_of(self.tokens[first]));

@@ -11,8 +11,11 @@ impl Parser<'_> {
     pub(super) fn statement(&mut self) -> Parsed<StatementKind> {
         let (keyword, span) = (self.text(), self.span());
         match keyword {
-            "start" | "end" | "set" => return Ok(StatementKind::Rule(self.rule(false)?)),
-            "transient" | "event" | "existent" | "relation" | "table" | "affinity" => return self.declaration(),
+            "budget" => return self.budget(),
+            "start" | "end" | "set" | "attend" | "wake" | "keep" => return Ok(StatementKind::Rule(self.rule(false)?)),
+            "transient" | "event" | "existent" | "relation" | "table" | "affinity" | "domain" => {
+                return self.declaration();
+            }
             _ if is_capital(keyword) => return Ok(StatementKind::Rule(self.rule(false)?)),
             _ => self.word("a statement")?,
         };
@@ -35,6 +38,7 @@ impl Parser<'_> {
             }
             "tell" => StatementKind::Tell(Box::new(self.tell()?)),
             "load" => StatementKind::Load(Box::new(self.load()?)),
+            "refine" => StatementKind::Refine(Box::new(self.refinement()?)),
             "never" => StatementKind::Never(Box::new(self.sentence()?), self.when()?),
             "initially" => StatementKind::Rule(self.rule(true)?),
             _ => {
@@ -61,6 +65,17 @@ impl Parser<'_> {
             );
         }
         Ok(Extern { name, parameters, result: self.word("a type")?, optional: self.eat(Kind::Question) })
+    }
+
+    /// With nothing more to it than its units, `budget` declares. Otherwise it is a rule's head.
+    fn budget(&mut self) -> Parsed<StatementKind> {
+        let rule = self.rule(false)?;
+        Ok(match (&rule.heads[..], &rule.body) {
+            ([Head { kind: HeadKind::Budget(units), lasts: None, after: None, .. }], None) => {
+                StatementKind::Budget((**units).clone())
+            }
+            _ => StatementKind::Rule(rule),
+        })
     }
 
     fn assigned(&mut self) -> Parsed<Expr> {
@@ -116,7 +131,9 @@ impl Parser<'_> {
         } else if self.eat_word("end") {
             HeadKind::End(self.capital("a type")?, self.arguments()?)
         } else if self.eat_word("set") {
-            HeadKind::Set(Box::new(self.operand()?), self.assignment()?, Box::new(self.expression()?))
+            HeadKind::Set(Box::new(self.operand()?), self.assignment()?, Box::new(self.value_or_bounds()?))
+        } else if let Some(kind) = self.scheduler_head()? {
+            kind
         } else if !is_capital(self.text()) {
             return self.expected("an event, `start`, `end` or `set`");
         } else if let (".", verb @ ("start" | "end")) = (self.text_ahead(1), self.text_ahead(2)) {

@@ -40,6 +40,12 @@ pub const DECLARING: &[&str] = &[
     "never",
     "tell",
     "initially",
+    "domain",
+    "refine",
+    "budget",
+    "attend",
+    "wake",
+    "keep",
 ];
 
 /// The words that may follow a number without being its unit.

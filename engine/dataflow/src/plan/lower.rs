@@ -92,6 +92,7 @@ impl Lowering<'_> {
         let mut mask = 0;
         let rows = match &atom.read {
             Read::State => Rows::State,
+            Read::Inside(..) => unreachable!("the checker gives a view no `inside`"),
             Read::Event(_) => unreachable!("the checker gives a view no event without `at`"),
             Read::Past(change, tick) => {
                 args.push((Field::Tick, tick));

@@ -5,13 +5,13 @@
 
 use whilom_query::program::{Expr, Feature, Node, Var as Named};
 use whilom_query::value::scalar::Op;
-use whilom_query::value::{ESCHATON, NONE, TypeId};
+use whilom_query::value::{ESCHATON, NONE, Ty, TypeId};
 
 use super::alive::is_alive;
 use super::goal::{Goal, Operand, Rows, Scan};
 use super::lower::{Lowering, reduce};
 use crate::Field;
-use crate::reducer::Reducer;
+use crate::reducer::{Order, Reducer};
 use crate::term::{Form, Missing, Term, Var};
 
 /// One field of the row that has some keys.
@@ -116,10 +116,29 @@ impl Lowering<'_> {
         let keys = fetch.columns.iter().zip(&fetch.keys);
         let mut args: Vec<_> =
             keys.map(|(&at, key)| (Field::Column(at), self.operand(key.clone().or_none()))).collect();
+        if fetch.rows == Rows::Lifetimes && self.program.tree.comes_back(fetch.ty) {
+            let last = self.last_end(fetch, args.clone());
+            if fetch.field == Field::Tick {
+                let is_found = Term::binary(Op::Ne, Term::var(last), Term::constant(NONE));
+                self.goals.push(Goal::bind(found, is_found));
+                return [found, last];
+            }
+            args.push((Field::Tick, Operand::Var(last)));
+        }
         args.push((fetch.field, Operand::Var(field)));
         self.tables.scans.push(Scan { ty: fetch.ty, rows: fetch.rows, args, features: false });
         let body = vec![Goal::Scan(self.tables.scans.len() - 1)];
         self.goals.push(reduce(Reducer::Only, body, vec![field], vec![found, value]));
         [found, value]
+    }
+
+    /// A child has a stretch for each time that it has had a row. This binds the end of its last.
+    fn last_end(&mut self, fetch: &Fetch, mut args: Vec<(Field, Operand)>) -> Var {
+        let [end, last] = [(); 2].map(|()| self.tables.fresh());
+        args.push((Field::Tick, Operand::Var(end)));
+        self.tables.scans.push(Scan { ty: fetch.ty, rows: fetch.rows, args, features: false });
+        let latest = Reducer::Extreme(Order { types: vec![Ty::INT], greatest_first: true });
+        self.goals.push(reduce(latest, vec![Goal::Scan(self.tables.scans.len() - 1)], vec![end], vec![last]));
+        last
     }
 }

@@ -103,6 +103,7 @@ impl Oracle<'_> {
         let rows: Vec<Row> = match &atom.read {
             Read::State => history.rows(ty, now).chain(self.views.get(&ty).into_iter().flatten()).cloned().collect(),
             Read::AsOf(tick) => history.rows(ty, self.eval(tick, at).filter(|&tick| tick <= now)?).cloned().collect(),
+            Read::Inside(..) => unreachable!("a view has no `inside`"),
             Read::Ever => {
                 BTreeSet::from_iter((0..=now).flat_map(|tick| history.rows(ty, tick).cloned())).into_iter().collect()
             }

@@ -82,7 +82,9 @@ pub(super) fn place<'a>(owner: &str, names: &[&str], args: &'a [ast::Arg]) -> Ch
 
 impl Lower<'_> {
     pub(super) fn place_columns<'a>(&self, ty: &TypeDef, args: &'a [ast::Arg]) -> Checked<Vec<(usize, &'a ast::Arg)>> {
-        place(&ty.name, &ty.columns.iter().map(|column| &*column.name).collect::<Vec<_>>(), args)
+        let names: Vec<&str> = ty.columns.iter().map(|column| &*column.name).collect();
+        let names_share = args.iter().flat_map(|arg| &arg.name).any(|name| name.text.contains('['));
+        place(&ty.name, &names[..if names_share { names.len() } else { ty.shown() }], args)
     }
 
     pub(super) fn match_column(

@@ -6,7 +6,7 @@ use super::scope::Ended;
 use super::{Checked, Lower, Mode, constant, refuse};
 use crate::check::names::Item;
 use crate::diagnostic::Diagnostic;
-use crate::program::{Arg, Atom, Change, Cond, Demand, Expr, Feature, Kind, Node, Read, TypeDef};
+use crate::program::{Arg, Atom, Change, Cond, Demand, Expr, Feature, Kin, Kind, Node, Read, TypeDef};
 use crate::source::Span;
 use crate::suggest::nearest_or_all;
 use crate::syntax::ast::{self, CondKind, Name, When};
@@ -29,6 +29,11 @@ impl<'p> Lower<'p> {
             return self.expand_def(def, atom, span);
         }
         let subject = self.subject(atom)?;
+        if self.inherited_update(atom, subject.id, span)? {
+            return Ok(());
+        }
+        let reworded = self.in_the_tick_after(atom, subject.id, span);
+        let atom = reworded.as_ref().unwrap_or(atom);
         let is_current = subject.change.is_some() && subject.ty.transient && self.mode == Mode::Query;
         if let (true, When::At(tick)) = (is_current, &atom.when) {
             self.refuse_the_past(subject.ty, tick)?;
@@ -70,10 +75,15 @@ impl<'p> Lower<'p> {
         {
             (id, suffixes) = (crate::check::names::partial_of(id), rest);
         }
+        if let Some(hidden) = suffixes.first().and_then(|first| self.suffixed(id, first)) {
+            (id, suffixes) = (hidden, &suffixes[1..]);
+        }
         let ty = self.program.ty(id);
         let (change, name) = match suffixes {
             [] => (ty.is_event().then_some(Change::Occur), ty.name.clone()),
-            [suffix] => (Some(change_of(ty, suffix)?), format!("{}.{}", ty.name, suffix.text)),
+            [suffix] => {
+                (Some(change_of(ty, self.program.tree.get(id), suffix)?), format!("{}.{}", ty.name, suffix.text))
+            }
             [_, extra, ..] => return refuse(extra.span, "an event has no events of its own", "keep one of the two"),
         };
         Ok(Subject { id, ty, change, name })
@@ -162,7 +172,16 @@ impl<'p> Lower<'p> {
             self.match_value(&mut matching, arg, value);
         }
         let ticks = ty.columns.len();
-        let read = match (&atom.when, change) {
+        let mut read = match (&atom.when, change) {
+            (When::During(both), _) if let Some(child) = self.program.tree.child(id) => {
+                for (feature, tick) in [Feature::Start, Feature::End].into_iter().zip(&**both) {
+                    let arg = self.match_tick(&mut matching, Matching::LAST, tick);
+                    let owner = self.matched_id(&mut args[0], ty.columns[0].ty, span);
+                    let value = self.lifetime_of_child(id, child, feature, owner);
+                    self.match_value(&mut matching, arg, value);
+                }
+                Read::Ever
+            }
             (When::During(both), _) => Read::During(
                 self.match_tick(&mut matching, ticks, &both[0]),
                 self.match_tick(&mut matching, ticks + 1, &both[1]),
@@ -179,7 +198,9 @@ impl<'p> Lower<'p> {
         if let (Kind::Existent, Read::Event(Change::End)) = (&ty.kind, &read) {
             self.note_end(&args[0], ty.columns[0].ty.base);
         }
+        let is_real = self.pass_over_sleep(id, &mut read, &mut args, span);
         self.emit(Cond::Atom(Atom { ty: id, read, args, span }));
+        self.out.extend(is_real);
         self.out.extend(matching.finish());
         Ok(())
     }
@@ -244,8 +265,12 @@ impl<'p> Lower<'p> {
     }
 }
 
-fn change_of(ty: &TypeDef, suffix: &Name) -> Checked<Change> {
+fn change_of(ty: &TypeDef, kin: Option<&Kin>, suffix: &Name) -> Checked<Change> {
     let events: &[&str] = match ty.kind {
+        _ if kin.is_some_and(|it| it.domain.is_some()) => {
+            &["start", "end", "expire", "change", "update", "wake", "sleep", "status"]
+        }
+        _ if kin.is_some() => &["start", "end", "expire", "change", "wake", "sleep"],
         Kind::Existent | Kind::Affinity(_) => &["start", "end", "expire", "change"],
         Kind::Relation(_) | Kind::Table(_) => &["start", "end", "expire"],
         Kind::Pattern(_) => &["partial"],

@@ -175,7 +175,11 @@ impl<'p> Lower<'p> {
         let vars = self.scope.named();
         self.charge(vars.len() / 8)?;
         self.draws += 1;
-        Ok(Draw { salt: xxh3_64_with_seed(&self.draws.to_le_bytes(), self.fingerprint), vars })
+        Ok(Draw {
+            salt: xxh3_64_with_seed(&self.draws.to_le_bytes(), self.fingerprint),
+            vars,
+            is_timeless: self.mode == Mode::Refine,
+        })
     }
 
     /// A call of an `extern fn`. It is lifted into a condition of its own, so that a lazy branch can guard it.

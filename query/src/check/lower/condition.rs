@@ -41,7 +41,7 @@ impl Lower<'_> {
             CondKind::In(left, _) => spoil(left),
             CondKind::Bind(name, _) => self.scope.spoil(&name.text),
             CondKind::Any { branches, .. } => branches.iter().flatten().for_each(|cond| self.spoil(cond)),
-            CondKind::Choice(_, _, body) => body.iter().for_each(|cond| self.spoil(cond)),
+            CondKind::Choice(_, _, body) | CondKind::Inside(_, body) => body.iter().for_each(|cond| self.spoil(cond)),
             CondKind::Test(_) | CondKind::Not(_) | CondKind::Every(_) => {}
         }
     }
@@ -63,6 +63,7 @@ impl Lower<'_> {
             CondKind::In(left, domain) => return self.membership(left, domain, span),
             CondKind::Any { branches, first } => return self.alternatives(branches, *first, span, Self::conditions),
             CondKind::Choice(name, args, body) => return self.choice(name, args, body, span),
+            CondKind::Inside(domain, body) => return self.inside(domain, body, span),
             CondKind::Test(test) => Cond::Test(self.typed(test, Base::Bool, "a condition")?),
             CondKind::Not(body) => Cond::Not(self.local_body(body)?),
             CondKind::Every(period) => self.every(period, span)?,

@@ -55,6 +55,10 @@ impl Lower<'_> {
             ExprKind::If(parts) => self.conditional(parts, hint, span),
             ExprKind::Field(owner, field) => self.field(owner, field, span),
             ExprKind::Lookup(name, keys) => self.lookup(name, keys, None, span),
+            ExprKind::Index(both) => self.share_count(both, span),
+            ExprKind::Bounds(_) => {
+                refuse(span, "a range is not a value", "only a domain's `bounds` take one; to test, write `x in a..=b`")
+            }
             ExprKind::Call(name, args) => self.call(name, args, hint, span),
             ExprKind::Aggregate(name, args, body) => self.aggregate(name, args, body, span),
             ExprKind::Group(_) => {

@@ -39,6 +39,7 @@ impl<'p> Lower<'p> {
             }
             HeadKind::End(name, args) => self.ended(name, args)?,
             HeadKind::Set(target, how, value) => self.set(target, *how, value)?,
+            _ => self.scheduler_head(head)?,
         };
         let name = &self.program.ty(ty).name;
         match (&mut action, &head.lasts) {
@@ -119,27 +120,26 @@ impl<'p> Lower<'p> {
             _ => {}
         }
         let mut row = vec![None; ty.columns.len()];
-        self.each(self.place_columns(ty, args)?, |this, (at, arg)| {
-            row[at] = Some(match new_name(arg) {
-                Some(name) if at == 0 && is_start && matches!(ty.kind, Kind::Existent) => {
-                    this.fresh_id(name, id, fresh)?
-                }
-                _ => {
-                    this.expr(&arg.value, Some(ty.columns[at].ty.base)).and_then(|value| this.stored(value, ty, at))?
-                }
-            });
-            Ok(())
+        self.each(self.place_columns(ty, args)?, |this, (at, arg)| match new_name(arg) {
+            Some(name) if at == 0 && is_start && matches!(ty.kind, Kind::Existent) => {
+                this.fresh_id(name, id, fresh).map(|var| row[at] = Some(var))
+            }
+            _ => this.give_column(&mut row, id, at, &arg.value),
         })?;
-        let row =
-            self.each(row.into_iter().zip(&ty.columns), |this, (given, column)| match (given, column.default) {
-                (Some(var), _) => Ok(var),
-                (None, Some(word)) => Ok(this.hold(constant(word, column.ty.base, name.span))),
-                (None, None) => {
-                    let message = format!("`{text}` needs a value for its column `{}`", column.name);
-                    refuse(name.span, message, "give one here, or a default in the declaration")
-                }
-            })?;
+        let row = self.with_defaults(row, ty, name)?;
         Ok((id, if ty.is_event() { Action::Occur(row) } else { Action::Start { row, lasts: None } }))
+    }
+
+    pub(super) fn with_defaults(&mut self, row: Vec<Option<VarId>>, ty: &TypeDef, name: &Name) -> Checked<Vec<VarId>> {
+        let text = &name.text;
+        self.each(row.into_iter().zip(&ty.columns), |this, (given, column)| match (given, column.default) {
+            (Some(var), _) => Ok(var),
+            (None, Some(word)) => Ok(this.hold(constant(word, column.ty.base, name.span))),
+            (None, None) => {
+                let message = format!("`{text}` needs a value for its column `{}`", column.name);
+                refuse(name.span, message, "give one here, or a default in the declaration")
+            }
+        })
     }
 
     fn fresh_id(&mut self, Name { text, span }: &Name, id: TypeId, fresh: &mut Vec<Fresh>) -> Checked<VarId> {
@@ -158,7 +158,7 @@ impl<'p> Lower<'p> {
     }
 
     /// A value that goes into a column.
-    fn stored(&mut self, value: Expr, ty: &TypeDef, at: usize) -> Checked<VarId> {
+    pub(super) fn stored(&mut self, value: Expr, ty: &TypeDef, at: usize) -> Checked<VarId> {
         let column = ty.columns[at].ty;
         let message = || format!("`none` cannot be stored in {}", column_place(ty, at));
         if value.ty.base == Base::Nothing && !column.optional {
@@ -187,6 +187,9 @@ impl<'p> Lower<'p> {
     }
 
     fn set(&mut self, target: &ast::Expr, how: Assignment, value: &ast::Expr) -> Checked<(TypeId, Action)> {
+        if let Some(order) = self.set_summary(target, how, value)? {
+            return Ok(order);
+        }
         let target = self.attempt(|this| this.set_target(target));
         let hint = target.as_ref().map(|&(id, _, column)| self.program.ty(id).columns[column].ty.base);
         let value = self.expr(value, hint)?;
@@ -221,7 +224,7 @@ impl<'p> Lower<'p> {
                         return Err(unsettable(&format!("`start {}(...)` replaces the row that holds a key", ty.name)));
                     }
                 }
-                let owner = self.owner(owner)?;
+                let owner = self.owner(owner).map(|owner| self.stood_in(owner, field))?;
                 let id = self.existent(&owner, field)?;
                 if matches!(&*field.text, "id" | "start" | "end") {
                     return Err(unsettable("an id never changes, and a lifetime is made by `start` and `end`"));

@@ -8,14 +8,17 @@ mod calls;
 mod choice;
 mod condition;
 mod convert;
+mod detail;
 mod expression;
 mod head;
 mod lazy;
 mod parameters;
 mod reading;
+mod refine;
 mod rename;
 mod scope;
 mod stages;
+mod summary;
 mod telling;
 mod time;
 
@@ -61,6 +64,7 @@ pub(super) enum Mode {
     Query,
     View,
     Pattern,
+    Refine,
 }
 
 impl Mode {
@@ -74,6 +78,7 @@ impl Mode {
             Mode::Query => "a query or `never`",
             Mode::View => "a view",
             Mode::Pattern => "a pattern",
+            Mode::Refine => "`refine`",
         }
     }
 }
@@ -92,6 +97,7 @@ pub(super) struct Lower<'p> {
     pub mode: Mode,
     pub vars: Vec<Var>,
     pub scope: Scope<'p>,
+    pub detail: detail::Detail,
     /// The body that is being built. Aggregates and arguments are lifted into it.
     out: Body,
     statement: Span,
@@ -126,6 +132,7 @@ impl<'p> Lower<'p> {
             mode,
             vars: vec![],
             scope: Scope::default(),
+            detail: detail::Detail::default(),
             out: vec![],
             statement: phrase.span,
             fingerprint: phrase.fingerprint,

@@ -37,7 +37,8 @@ impl Lower<'_> {
 
     pub fn column(&self, ty: &TypeDef, name: &Name) -> Checked<usize> {
         ty.columns.iter().position(|column| column.name == name.text).ok_or_else(|| {
-            let help = nearest_or_all(&name.text, "its columns", ty.columns.iter().map(|column| &*column.name));
+            let help =
+                nearest_or_all(&name.text, "its columns", ty.columns[..ty.shown()].iter().map(|column| &*column.name));
             refusal(name.span, format!("`{}` has no column `{}`", ty.name, name.text), help)
         })
     }
@@ -55,6 +56,9 @@ impl Lower<'_> {
                 return Ok(constant(at as i64, Base::Enum(of), span));
             }
             _ => {}
+        }
+        if let Some(part) = self.part_of_bounds(owner, field, span)? {
+            return Ok(part);
         }
         let owner = self.owner(owner)?;
         self.feature(owner, field, span)
@@ -84,24 +88,28 @@ impl Lower<'_> {
     }
 
     fn feature(&mut self, owner: Expr, field: &Name, span: Span) -> Checked<Expr> {
+        let owner = self.stood_in(owner, field);
         let of = self.existent(&owner, field)?;
         self.needs_world("a feature", span)?;
         let ty = self.program.ty(of);
-        let (feature, gives) = match &*field.text {
+        let feature = match &*field.text {
             "id" => {
                 let base = if owner.ty.is_interned() { Base::Text } else { Base::Int };
                 return Ok(Expr { span, ..self.convert(owner, base) });
             }
-            "start" => (Feature::Start, Ty::INT),
-            "end" => (Feature::End, Ty::INT),
-            _ => self.column(ty, field).map(|at| (Feature::Column(at), ty.columns[at].ty))?,
+            "start" => Feature::Start,
+            "end" => Feature::End,
+            _ => return self.column(ty, field).map(|at| self.column_of(of, at, owner, span)),
         };
-        let ended = self.scope.ended.iter().rfind(|ended| {
+        let ended = self.scope.ended.iter().copied().rfind(|ended| {
             let same = owner.as_var() == Some(ended.var) && self.vars[ended.var.index()].ty.base == owner.ty.base;
             feature == Feature::End && same
         });
-        let ty = Ty { optional: gives.optional || owner.ty.optional, ..gives };
-        let read = Expr { node: Node::Feature(of, feature, Box::new(owner)), ty, span };
+        let ty = Ty { optional: owner.ty.optional, ..Ty::INT };
+        let read = match self.program.tree.child(of) {
+            Some(child) => self.lifetime_of_child(of, child, feature, owner),
+            None => Expr { node: Node::Feature(of, feature, Box::new(owner)), ty, span },
+        };
         Ok(match ended {
             Some(ended) if ended.now => now(span),
             // An earlier stage saw it end, and the state shows that unless it was in this very tick.

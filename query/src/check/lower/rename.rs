@@ -10,7 +10,9 @@ pub(super) fn rename(body: &mut Body, new_name: &impl Fn(&mut VarId)) {
                 match &mut atom.read {
                     Read::Past(_, tick) => in_arg(tick, new_name),
                     Read::AsOf(tick) => in_expr(tick, new_name),
-                    Read::During(start, end) => [start, end].into_iter().for_each(|tick| in_arg(tick, new_name)),
+                    Read::During(a, b) | Read::Inside(_, a, b) => {
+                        [a, b].into_iter().for_each(|it| in_arg(it, new_name))
+                    }
                     Read::State | Read::Event(_) | Read::Ever => {}
                 }
             }

@@ -1,9 +1,10 @@
 //! What depends on what within a tick.
 
 use hashbrown::HashSet;
+use petgraph::algo::has_path_connecting;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::program::{Action, Body, Change, Cond, Constraint, Head, Kind, Phase, Program, Read, Rule, RuleId};
+use crate::program::{Action, Body, Change, Cond, Constraint, Head, Kin, Kind, Phase, Program, Read, Rule, RuleId};
 use crate::source::Span;
 use crate::value::TypeId;
 
@@ -15,6 +16,7 @@ pub(super) enum Step {
     Starts(TypeId),
     Ends(TypeId),
     Values(TypeId),
+    Summaries(TypeId),
 }
 
 /// That one step needs another to come first.
@@ -48,6 +50,7 @@ impl Graph {
         };
         rules().for_each(|(id, _)| _ = graph.node(Step::Rule(id)));
         program.type_ids().for_each(|id| graph.add_type(program, id));
+        program.tree.kin.iter().for_each(|kin| graph.add_kin(kin));
         let heads = program.rules.iter().flat_map(|rule| &rule.heads);
         let timed = heads
             .filter(|head| matches!(head.action, Action::Start { lasts: Some(_), .. }))
@@ -58,6 +61,7 @@ impl Graph {
             graph.add_reads(program, id, &rule.tail, None);
             graph.add_heads(program, id, rule, &timed);
         }
+        rules().for_each(|(id, rule)| graph.follow_summaries(program, id, rule));
         graph
     }
 
@@ -107,6 +111,38 @@ impl Graph {
             .for_each(|(step, needed, barrier)| self.add(step, needed, Need { barrier, span: None, head: None }));
     }
 
+    fn add_kin(&mut self, kin: &Kin) {
+        let mut add = |step, needed, barrier| self.add(step, needed, Need { barrier, span: None, head: None });
+        for ty in [Some(kin.ty), kin.domain.as_ref().map(|it| it.orders)].into_iter().flatten() {
+            add(Step::Summaries(kin.root), Step::Values(ty), Some("a change goes down and up the whole tree"));
+        }
+        if let Some(owner) = kin.child.as_ref().map(|it| it.owner).filter(|&owner| owner != kin.ty) {
+            add(Step::Ends(kin.ty), Step::Ends(owner), None);
+            for needed in [Step::Starts(owner), Step::Ends(owner)] {
+                add(Step::Starts(kin.ty), needed, Some("a child needs its owner"));
+            }
+        }
+    }
+
+    /// Puts a rule after the summaries if they can make a change that it reads. A domain's own fields must be settled
+    /// first. What is passed down to children is seen by every rule that the summaries do not wait for.
+    fn follow_summaries(&mut self, program: &Program, id: RuleId, rule: &Rule) {
+        let mut visit = |cond: &Cond| {
+            let Cond::Atom(atom) = cond else { return };
+            let (Some(kin), Read::Event(change)) = (program.tree.get(atom.ty), &atom.read) else { return };
+            let (rule, summaries) = (Step::Rule(id), Step::Summaries(kin.root));
+            let is_needed = match *change {
+                Change::Update(mask) if mask & program.summarised(atom.ty) != 0 => kin.domain.is_some(),
+                Change::End if kin.domain.is_none() => false,
+                _ => return,
+            };
+            if is_needed || !has_path_connecting(&self.steps, self.nodes[&summaries], self.nodes[&rule], None) {
+                self.add(rule, summaries, Need { barrier: None, span: Some(atom.span), head: None });
+            }
+        };
+        rule.body.iter().chain(&rule.tail).for_each(|cond| cond.walk(&mut visit));
+    }
+
     fn add_reads(&mut self, program: &Program, rule: RuleId, body: &Body, barrier: Option<&'static str>) {
         for cond in body {
             let through = match cond {
@@ -137,7 +173,12 @@ impl Graph {
             let uses_new = action.vars().iter().any(|var| fresh.contains(var)).then_some("the head uses a `new` id");
             match action {
                 _ if matches!(program.ty(*ty).kind, Kind::Affinity(_)) => add(Step::Values(*ty), WHOLE),
-                Action::Set { .. } => add(Step::Values(*ty), WHOLE),
+                Action::Set { column, .. } => {
+                    add(Step::Values(*ty), WHOLE);
+                    if program.tree.child(*ty).is_some_and(|child| child.column == *column) {
+                        add(Step::Ends(*ty), Some("a child that moves outlives its owner"));
+                    }
+                }
                 Action::Occur(_) => add(Step::Event(*ty), uses_new),
                 Action::End(_) => add(Step::Ends(*ty), uses_new),
                 Action::Start { row, .. } => {

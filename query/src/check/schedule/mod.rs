@@ -121,6 +121,7 @@ impl Components {
             Step::Starts(ty) => Task::Starts(ty),
             Step::Ends(ty) => Task::Ends(ty),
             Step::Values(ty) => Task::Values(ty),
+            Step::Summaries(root) => Task::Summaries(root),
         })
     }
 
@@ -137,7 +138,9 @@ impl Components {
                 }
                 Step::Event(ty) => events.push(ty),
                 Step::Ends(ty) => ends.push(ty),
-                Step::Starts(_) | Step::Values(_) => unreachable!("a cycle through these has been refused"),
+                Step::Starts(_) | Step::Values(_) | Step::Summaries(_) => {
+                    unreachable!("a cycle through these has been refused")
+                }
             }
         }
         events.sort_unstable();

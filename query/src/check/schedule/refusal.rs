@@ -51,6 +51,10 @@ fn describe(program: &Program, step: Step) -> String {
         Step::Event(ty) => format!("`{}`", program.ty(ty).name),
         Step::Starts(ty) => format!("`{}.start`", program.ty(ty).name),
         Step::Ends(ty) => format!("`{}.end`", program.ty(ty).name),
+        Step::Summaries(root) => format!("the summaries under `{}`", program.ty(root).name),
+        Step::Values(ty) if let Some(name) = program.ty(ty).name.strip_suffix(".orders") => {
+            format!("the summary fields of `{name}`")
+        }
         Step::Values(ty) if matches!(program.ty(ty).kind, Kind::Existent) => {
             format!("`{}.change`", program.ty(ty).name)
         }

@@ -1,0 +1,87 @@
+//! When each sleeping domain next needs anything, so that it costs nothing until then.
+
+use std::collections::BTreeSet;
+
+use whilom_query::program::{Program, Tree};
+use whilom_query::value::{Tick, TypeId, Word};
+
+use super::Node;
+use super::desk::Desk;
+use super::rest::{Books, next_update};
+use super::schedule::Plan;
+use crate::state::{Changes, State};
+use crate::table::{Rows, Table};
+
+/// Domains by the tick at which they are due. Ties go in an order that is the same in every process.
+type Queue = BTreeSet<(Tick, TypeId, u64, Word)>;
+
+/// It is made from the domains' rests, and follows their changes.
+#[derive(Default)]
+pub(super) struct Agenda {
+    updates: Queue,
+    pub probes: Queue,
+}
+
+impl Agenda {
+    pub fn of(program: &Program, state: &State, explored: &[TypeId]) -> Agenda {
+        let mut agenda = Agenda::default();
+        for (ty, table) in rests(&program.tree).map(|(ty, rest)| (ty, state.table(rest))) {
+            table
+                .slots()
+                .into_iter()
+                .for_each(|slot| agenda.note(program, explored, ty, &table.rows().row(slot as usize), true));
+        }
+        agenda
+    }
+
+    /// Takes up a tick's changes, before they are in the state.
+    pub fn follow(&mut self, program: &Program, state: &State, changes: &Changes, explored: &[TypeId]) {
+        for (ty, rest) in rests(&program.tree) {
+            let (table, delta): (&Table, _) = (state.table(rest), changes.delta(rest));
+            let mut each = |rows: &Rows, is_due| {
+                (0..rows.len()).for_each(|at| self.note(program, explored, ty, &rows.row(at), is_due))
+            };
+            for changed in [&delta.ended, &delta.updated].into_iter().filter(|it| !it.is_empty()) {
+                let mut slots = table.locate(changed.rows());
+                slots.retain(|&slot| table.holds(slot));
+                each(&table.rows().gather(&slots), false);
+            }
+            each(delta.started.rows(), true);
+            each(delta.updated.rows(), true);
+        }
+    }
+
+    fn note(&mut self, program: &Program, explored: &[TypeId], ty: TypeId, row: &[Word], is_due: bool) {
+        let (domain, id) = (program.tree.domain(ty).expect("it has a rest"), row[0]);
+        let stable = program.vocabulary.stable(program.ty(ty).columns[0].ty, id);
+        let probe = explored.contains(&ty).then(|| super::explore::next_probe(Books::read(row), stable)).flatten();
+        for (queue, due) in [(&mut self.updates, next_update(domain, row)), (&mut self.probes, probe)] {
+            let Some(entry) = due.map(|tick| (tick, ty, stable, id)) else { continue };
+            _ = if is_due { queue.insert(entry) } else { queue.remove(&entry) };
+        }
+    }
+
+    pub fn next(&self) -> Option<Tick> {
+        [&self.updates, &self.probes].into_iter().filter_map(|queue| Some(queue.first()?.0)).min()
+    }
+}
+
+fn rests(tree: &Tree) -> impl Iterator<Item = (TypeId, TypeId)> + '_ {
+    tree.kin.iter().filter_map(|kin| Some((kin.ty, kin.domain.as_ref()?.rest)))
+}
+
+impl Desk<'_> {
+    /// Adds the updates that are due to a plan, the most overdue first, and raises every `.update` in it.
+    pub fn raise_updates(&mut self, plan: &mut Plan, agenda: &Agenda) {
+        let now = self.site.now;
+        let due = agenda.updates.iter().take_while(|it| it.0 <= now).map(|&(_, ty, _, id)| Node { ty, id });
+        let due = due.filter(|&node| plan.step(node).is_none_or(|step| !step.updates));
+        plan.updates = due.take(plan.slack.max(0) as usize).collect();
+        plan.slack -= plan.updates.len() as i64;
+        for &node in plan.updates.iter().chain(plan.steps.iter().filter(|it| it.updates).map(|it| &it.node)) {
+            if let Some(books) = self.account_books(node) {
+                self.raise(self.site.domain(node.ty).update, [node.id, now - books.updated, books.sleepers]);
+            }
+        }
+    }
+}

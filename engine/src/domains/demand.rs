@@ -1,0 +1,111 @@
+//! What the rules have asked of the scheduler, in the order in which the budget goes to it.
+
+use hashbrown::HashMap;
+use whilom_query::value::word::{from_float, to_float};
+use whilom_query::value::{NONE, Tick, Word};
+
+use super::Node;
+use super::desk::Desk;
+use super::status::Score;
+
+/// A reason to be awake.
+#[derive(Clone, Copy)]
+pub(super) struct Demand {
+    pub node: Node,
+    /// How many children it asks for.
+    pub count: i64,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Cause {
+    /// `wake`, with the text that names its rule.
+    Trigger(Word),
+    /// `attend`, with the attention and the rule that gave the greatest interest.
+    Attention(f64, Word),
+    /// A child has `none` in this field.
+    Blank(usize),
+}
+
+/// What the `attend`s on one domain give together.
+pub(super) struct Terms {
+    /// Visibility, gameplay, narrative and importance, or `none`.
+    given: [Word; 4],
+    interest: Word,
+    pub rule: Word,
+}
+
+impl Terms {
+    pub fn over(&self, score: Score) -> Score {
+        let term =
+            |at: usize, absent: f64| if self.given[at] == NONE { absent } else { to_float(self.given[at]).max(0.0) };
+        Score { interests: [0, 1, 2].map(|at| term(at, 0.0)), importance: term(3, 1.0), ..score }
+    }
+}
+
+impl Desk<'_> {
+    /// The `wake`s in force, oldest first.
+    pub fn triggers(&self) -> Vec<Demand> {
+        let (site, mut all) = (self.site, Vec::<(Tick, Demand)>::new());
+        for kin in &site.tree().kin {
+            let table = site.scene.state.table(kin.wanted);
+            for slot in table.slots() {
+                let [id, count, _, rule, since] = [0, 1, 2, 3, 4].map(|at| table.rows().column(at)[slot as usize]);
+                let (node, count) = (Node { ty: kin.ty, id }, if count == NONE { i64::MAX } else { count });
+                all.extend(
+                    (count > 0 && id != NONE).then_some((since, Demand { node, count, cause: Cause::Trigger(rule) })),
+                );
+            }
+        }
+        let rule = |it: &Demand| {
+            if let Cause::Trigger(rule) = it.cause { Some(site.scene.program.vocabulary.texts.get(rule)) } else { None }
+        };
+        all.sort_by_cached_key(|(since, it)| (*since, it.node.ty, site.rank(it.node), it.count, rule(it)));
+        all.into_iter().map(|it| it.1).collect()
+    }
+
+    /// The `attend`s in force.
+    pub fn attended(&self) -> HashMap<Node, Terms> {
+        let (site, mut all) = (self.site, HashMap::<Node, Terms>::new());
+        for kin in &site.tree().kin {
+            let table = site.scene.state.table(kin.attended);
+            for slot in table.slots() {
+                let [id, visibility, gameplay, narrative, importance, _, rule] =
+                    [0, 1, 2, 3, 4, 5, 6].map(|at| table.rows().column(at)[slot as usize]);
+                let (given, interest) =
+                    ([visibility, gameplay, narrative, importance], visibility.max(gameplay).max(narrative));
+                let terms = all.entry(Node { ty: kin.ty, id }).or_insert(Terms { given, interest, rule });
+                terms.given = [0, 1, 2, 3].map(|at| terms.given[at].max(given[at]));
+                let texts = &site.scene.program.vocabulary.texts;
+                if interest.cmp(&terms.interest).then_with(|| texts.compare(terms.rule, rule)).is_gt() {
+                    (terms.interest, terms.rule) = (interest, rule);
+                }
+            }
+        }
+        all.retain(|node, _| node.id != NONE);
+        all
+    }
+
+    /// Puts the highest attention first.
+    pub fn sort_by_attention(&self, demands: &mut [Demand]) {
+        let attention =
+            |it: &Demand| if let Cause::Attention(attention, _) = it.cause { from_float(attention) } else { -1 };
+        demands.sort_by_cached_key(|it| (!attention(it), it.node.ty, self.site.rank(it.node)));
+    }
+
+    /// A field in which one of a domain's awake members has `none`, which no summary can stand for.
+    pub fn blank_field(&mut self, node: Node) -> Option<usize> {
+        let (site, mut columns) = (self.site, [vec![], vec![]]);
+        site.domain(node.ty).kinds.iter().find_map(|&kind| {
+            let (child, def) = (site.child(kind), site.scene.program.ty(kind));
+            child.seats.iter().position(|seat| {
+                seat.filter(|&at| def.columns[at].ty.optional).is_some_and(|at| {
+                    let places = self.places(node.id, kind);
+                    self.gather(kind, &places, at, &mut columns[0]);
+                    self.gather(kind, &places, child.awake, &mut columns[1]);
+                    columns[0].iter().zip(&columns[1]).any(|(&word, &awake)| word == NONE && awake == 1)
+                })
+            })
+        })
+    }
+}

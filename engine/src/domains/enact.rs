@@ -1,0 +1,120 @@
+//! Carries out a tick's plan, once its rules have run.
+
+use std::collections::BTreeSet;
+
+use whilom_query::value::Word;
+
+use super::demand::{Cause, Demand};
+use super::desk::Desk;
+use super::schedule::{Plan, Step};
+use super::{Domains, Node};
+use crate::error::Error;
+
+impl Desk<'_> {
+    pub fn enact(&mut self, plan: &Plan, domains: &mut Domains) -> Result<(), Error> {
+        let (now, mut order) = (self.site.now, Vec::from_iter(&plan.steps));
+        order.sort_by_key(|step| step.depth);
+        for &node in plan.updates.iter().chain(order.iter().filter(|it| it.updates).map(|it| &it.node)) {
+            self.amend_books(node, |books| books.updated = now);
+        }
+        for step in order.iter().filter(|it| !it.lulled.is_empty() || !it.roused.is_empty() || it.woken > 0) {
+            self.reasons.insert(step.node, self.site.text(&self.reason(step)));
+        }
+        self.collapse(&order, domains)?;
+        for step in order {
+            let missing = self.refine(step)?;
+            let is_stuck = step.demand.is_some() && step.awake == 0 && step.books.awake == 0;
+            let why = is_stuck.then(|| self.site.text(&self.reason(step)));
+            self.note_work(step.node, step.score, step.units() - 2 * missing, why);
+            let has_terms = step.score.is_some_and(|it| it.interests != [0.0; 3] || it.importance != 1.0);
+            self.amend_books(step.node, |books| books.is_watched = has_terms);
+        }
+        plan.updates.iter().for_each(|&node| self.note_work(node, None, 1, None));
+        self.release(domains);
+        self.refresh()
+    }
+
+    /// Puts children to sleep and stores them, from the bottom up.
+    fn collapse(&mut self, order: &[&Step], domains: &mut Domains) -> Result<(), Error> {
+        let (site, mut sweeps) = (self.site, BTreeSet::new());
+        for step in order.iter().rev().filter(|it| !it.lulled.is_empty() || it.books.needs_sweep) {
+            for &child in &step.lulled {
+                if let Some(row) = self.row(child).filter(|row| row[site.child(child.ty).column] == step.node.id) {
+                    self.lull(child, row, "its owner has gone to sleep");
+                }
+            }
+            sweeps.insert((step.depth, step.node.ty, site.stable(step.node), step.node));
+        }
+        // A child that has gone to sleep shows it before it is stored.
+        self.refresh()?;
+        while let Some((depth, _, _, node)) = sweeps.pop_last() {
+            self.sweep(node, domains)?;
+            self.add_up(node)?;
+            let is_idle = self.account_books(node).is_some_and(|it| it.awake + it.resting == 0) && !self.is_awake(node);
+            if let Some(owner) = self.owner(node).filter(|_| is_idle) {
+                sweeps.insert((depth - 1, owner.ty, site.stable(owner), owner));
+            }
+        }
+        Ok(())
+    }
+
+    /// It gives how many of the children that were looked for were not there.
+    fn refine(&mut self, step: &Step) -> Result<Word, Error> {
+        let wanted = step.roused.len() as Word + step.woken;
+        if wanted == 0 || self.row(step.node).is_none() || !self.is_awake(step.node) {
+            return Ok(wanted);
+        }
+        for &child in &step.roused {
+            if let Some(row) = self.row(child).filter(|row| row[self.site.child(child.ty).column] == step.node.id) {
+                self.rouse(child, row);
+            }
+        }
+        self.mark_stale(step.node);
+        Ok(step.woken - self.wake_children(step.node, step.woken)?)
+    }
+
+    /// Why a domain is as the plan leaves it.
+    fn reason(&self, step: &Step) -> String {
+        let (program, domain) = (self.site.scene.program, self.site.domain(step.node.ty));
+        let Some(Demand { node, cause, .. }) = step.demand else {
+            return match step.score.map(|it| it.attention()).filter(|&it| it > 0.0) {
+                Some(attention) => {
+                    format!("its attention, {}, is below {}", rounded(attention), rounded(domain.thresholds[1]))
+                }
+                None => "nothing holds it awake".into(),
+            };
+        };
+        let whom = if node == step.node { "it".into() } else { self.site.name(node) };
+        let cause = match cause {
+            Cause::Trigger(rule) => format!("{} wakes {whom}", program.vocabulary.texts.get(rule)),
+            // The score of one that waits would make a new text in every tick.
+            Cause::Attention(_, rule) if step.awake == 0 => {
+                format!("{} attends to {whom}", program.vocabulary.texts.get(rule))
+            }
+            Cause::Attention(attention, rule) => {
+                format!("{} gives {whom} attention {}", program.vocabulary.texts.get(rule), rounded(attention))
+            }
+            Cause::Blank(field) => {
+                format!("a member of {whom} has no `{}` to summarise", self.site.domain(node.ty).fields[field].name)
+            }
+        };
+        match step {
+            _ if step.is_childless() => format!("{cause}, but it has no children"),
+            Step { is_short: true, .. } | Step { awake: 0, .. } => format!("{cause}, but the budget is short"),
+            _ => cause,
+        }
+    }
+}
+
+/// To three significant digits.
+fn rounded(number: f64) -> f64 {
+    format!("{number:.2e}").parse().unwrap_or(number)
+}
+
+impl super::Site<'_> {
+    /// `Herd 7`.
+    pub fn name(&self, Node { ty, id }: Node) -> String {
+        let def = self.scene.program.ty(ty);
+        format!("{} {}", def.name, self.scene.program.vocabulary.quote(def.columns[0].ty, id))
+    }
+}

@@ -1,0 +1,156 @@
+//! Children on their way between waking and sleep.
+//!
+//! A child is awake, with a row that scans see; or kept, with a row that they pass over; or in its owner's rest. The
+//! owner of one that has a row has a row too, so the rules' own machinery works on all that they can name.
+
+use whilom_query::program::Mark;
+use whilom_query::value::Word;
+
+use super::desk::Desk;
+use super::memory::Sleeper;
+use super::rest::Rest;
+use super::{Domains, Node, Row, Site};
+use crate::error::Error;
+
+impl Desk<'_> {
+    fn set_awake(&mut self, node: Node, mut row: Row, is_awake: bool) {
+        let (kin, child) = (self.site.kin(node.ty), self.site.child(node.ty));
+        if std::mem::replace(&mut row[child.awake], is_awake.into()) == Word::from(is_awake) {
+            return;
+        }
+        self.put(node.ty, row);
+        match kin.domain {
+            Some(_) => self.mark_stale(node),
+            None => self.raise(if is_awake { kin.wake } else { kin.sleep }, [node.id]),
+        }
+    }
+
+    /// Wakes a child that has a row. The caller marks its owner.
+    pub fn rouse(&mut self, node: Node, row: Row) {
+        self.set_awake(node, row, true);
+    }
+
+    /// Puts a child to sleep, and all that is awake under it. The caller marks its owner.
+    pub fn lull(&mut self, node: Node, row: Row, why: &str) {
+        self.set_awake(node, row, false);
+        if self.site.kin(node.ty).domain.is_none() {
+            return;
+        }
+        for (ty, row) in
+            self.children(node).into_iter().filter(|(ty, row)| row[self.site.child(*ty).awake] == 1).collect::<Vec<_>>()
+        {
+            self.lull(Node { ty, id: row[0] }, row, why);
+            self.amend_books(node, |books| books.needs_sweep = true);
+            self.reasons.entry(node).or_insert_with(|| self.site.text(why));
+        }
+    }
+
+    /// Wakes up to so many more of a domain's children, the kept ones first, and gives how many it found.
+    pub fn wake_children(&mut self, node: Node, wanted: i64) -> Result<i64, Error> {
+        let (mut left, site) = (wanted, self.site);
+        if self.account_books(node).is_some_and(|it| it.resting > 0) {
+            let asleep = self.children(node).into_iter().filter(|(ty, row)| row[site.child(*ty).awake] == 0);
+            for (ty, row) in asleep.take(wanted as usize) {
+                self.rouse(Node { ty, id: row[0] }, row);
+                left -= 1;
+            }
+        }
+        let (true, Some(row), Some((books, was))) = (left > 0, self.row(node), self.account(node)) else {
+            return Ok(wanted - left);
+        };
+        let (owner, mut rest, mut spare) = (self.as_owner(node.ty, &row), was.clone(), vec![]);
+        while left > 0 {
+            let Some((mut sleepers, under)) = site.unfold(owner, &rest, &self.events)? else {
+                rest.is_barren |= rest.children(site.tree(), node.ty) > 0;
+                break;
+            };
+            (spare, rest) = (sleepers.split_off(sleepers.len().min(left as usize)), under);
+            left -= sleepers.len() as i64;
+            site.allow((wanted - left) as usize, node.ty)?;
+            sleepers.into_iter().try_for_each(|sleeper| self.recall(sleeper, true))?;
+        }
+        let rest = self.put_back(node, &spare, rest, &was)?;
+        self.put_account(node, books, &rest)?;
+        Ok(wanted - left)
+    }
+
+    /// Gives a sleeper its row.
+    fn recall(&mut self, sleeper: Sleeper, is_awake: bool) -> Result<(), Error> {
+        let (node, child, Sleeper { mut row, rest, .. }) = (sleeper.node(), self.site.child(sleeper.ty), sleeper);
+        if self.row(node).is_some() {
+            let help = "give ids with `new`, or keep them under 2^61";
+            return Err(self.site.error(node, "cannot be made, since another has been started with its id", help));
+        }
+        (row[child.awake], row[child.mark]) = (is_awake.into(), Mark::Recalled.word(Mark::start(row[child.mark])));
+        self.place(node.ty, row);
+        let Some(rest) = rest else {
+            if is_awake {
+                self.raise(self.site.kin(node.ty).wake, [node.id]);
+            }
+            return Ok(());
+        };
+        let books =
+            super::rest::Books { sleepers: if is_awake { rest.summary.population } else { 0 }, ..self.new_books() };
+        self.open_account(
+            node,
+            books,
+            &rest,
+            if is_awake { "its owner has woken, and it has not" } else { "its owner is asleep" },
+        )
+    }
+
+    /// Gives a row to a sleeper that a rule names, and to its owners. They sleep on.
+    pub fn summon(&mut self, node: Node) -> Result<(), Error> {
+        if self.row(node).is_some() || self.has_ended(node) {
+            return Ok(());
+        }
+        let before = Site { now: self.site.scene.state_tick(), ..self.site };
+        let (Some(child), Some(found)) = (self.site.tree().child(node.ty), before.find(node)?) else { return Ok(()) };
+        let above = Node { ty: child.owner, id: found.row[child.column] };
+        self.summon(above)?;
+        let (Some(row), Some((mut books, was))) = (self.row(above), self.account(above)) else { return Ok(()) };
+        let (owner, mut rest, mut passed) = (self.as_owner(above.ty, &row), was.clone(), vec![]);
+        while let Some((sleepers, under)) = self.site.unfold(owner, &rest, &self.events)? {
+            let (at, first) = (sleepers.iter().position(|it| it.node() == node), passed.len());
+            passed.extend(sleepers);
+            rest = under;
+            if let Some(at) = at {
+                self.recall(passed.remove(first + at), false)?;
+                (books.resting, books.needs_sweep) = (books.resting + 1, true);
+                let rest = self.put_back(above, &passed, rest, &was)?;
+                return self.put_account(above, books, &rest);
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves a domain's sleeping children into its rest, but for those that are kept or have a child with a row.
+    pub fn sweep(&mut self, node: Node, domains: &mut Domains) -> Result<(), Error> {
+        let (site, Some((mut books, rest))) = (self.site, self.account(node)) else { return Ok(()) };
+        let mut asleep: Vec<(Node, Row, Option<Rest>)> = vec![];
+        books.needs_sweep = false;
+        for (ty, row) in self.children(node).into_iter().filter(|(ty, row)| row[site.child(*ty).awake] == 0) {
+            let child = Node { ty, id: row[0] };
+            let account = site.kin(ty).domain.as_ref().and_then(|_| self.account(child));
+            if self.is_new(child) {
+                books.needs_sweep = true;
+            } else if account.as_ref().is_none_or(|(books, _)| books.awake + books.resting == 0) {
+                asleep.push((child, row, account.map(|it| it.1)));
+            }
+        }
+        let (kept, mut sleepers) = (self.kept(&asleep.iter().map(|it| it.0).collect::<Vec<_>>(), domains)?, vec![]);
+        for ((child, mut row, rest), _) in asleep.into_iter().zip(kept).filter(|&(_, is_kept)| !is_kept) {
+            let mark = site.child(child.ty).mark;
+            row[mark] = Mark::Stored.word(Mark::start(row[mark]));
+            self.remove(child.ty, row.clone());
+            rest.iter().for_each(|_| self.close_account(child));
+            sleepers.push(Sleeper { ty: child.ty, row, rest });
+        }
+        if sleepers.is_empty() {
+            self.amend_books(node, |it| *it = books);
+            return Ok(());
+        }
+        let rest = self.store(node, &sleepers, rest)?;
+        self.put_account(node, books, &rest)
+    }
+}
