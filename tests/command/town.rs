@@ -87,3 +87,26 @@ fn each_invariant_stops_the_rule_that_breaks_it() {
         with_plot(rule).whilom("run plot.wh --ticks 5").fails(1, &[message]);
     }
 }
+
+#[test]
+fn a_fork_without_the_bride_lacks_the_marriage_and_says_why() {
+    let sandbox = with_plot(
+        "set Charge[a, b] = 9000, set Spark[a, b] = 9000 when now == 1, Person(a), Person(b), a != b,
+            a.age >= 18, b.age >= 18, not Married(a), not Married(b);",
+    );
+    sandbox.whilom("run plot.wh --ticks '3 months' --out town.whdb").success();
+    let wedding = "'Married.start(a, b, _, _) at t, t > 0, a < b order by t limit 1'";
+    let found = sandbox.whilom(&format!("query town.whdb {wedding} --format csv")).success();
+    let row: Vec<i64> = found.lines().nth(1).unwrap().split(',').map(|cell| cell.parse().unwrap()).collect();
+    let [a, b, tick] = row[..] else { panic!("{found}") };
+    sandbox.whilom(&format!("fork town.whdb --at {} --do 'end Person({b})' --out other.whdb", tick - 1)).success();
+    sandbox.whilom("run other.whdb --ticks 20").success();
+
+    let difference = sandbox.whilom("diff town.whdb other.whdb").stdout;
+    assert!(difference.contains(&format!("first differ in tick {tick} ")), "{difference}");
+    assert!(difference.contains(&format!("Married({a} ")) && difference.contains(&format!("Buried({b} ")));
+    let why = |world: &str| sandbox.whilom(&format!("why {world} 'Married({a}, {b}, _, _)' --at {tick}")).success();
+    let (marriage, absence) = (why("town.whdb"), why("other.whdb"));
+    assert!(marriage.contains(&format!("since tick {tick} ")) && marriage.contains("love.wh:"), "{marriage}");
+    assert!(absence.contains("never has") && absence.contains("a participant does not exist"), "{absence}");
+}

@@ -5,6 +5,7 @@ mod aggregate;
 mod best;
 mod call;
 mod choice;
+mod chronicle;
 mod draw;
 mod eval;
 mod frame;

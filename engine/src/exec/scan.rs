@@ -8,7 +8,7 @@ use whilom_query::value::{Tick, Word};
 use super::frame::Frame;
 use super::join::Join;
 use super::runner::{Halt, Outcome, Runner, Sink};
-use crate::history::{Past, can_pass_over, pass_over};
+use crate::history::Past;
 use crate::table::{ABSENT, Index, Slot, Table, gather};
 
 /// The variables that a scan binds, each with the column that it takes.
@@ -35,11 +35,8 @@ impl<'a> Runner<'a> {
             scene.history.count(scene, ty, &ticks[..frame.len], &mut counts)?;
             return Ok(self.apply_counts(scan.gives, counts, step, frame));
         }
-        if frame.len == 1 && scan.keys.is_empty() && scan.as_of.is_none() && scan.gives == Gives::Each {
-            let columns: SmallVec<[usize; 8]> = scan.binds.iter().map(|&(column, _)| column).collect();
-            if can_pass_over(scene, scan.source, &columns) && scene.history.prefers_chronicle(scene, scan.source) {
-                return self.join_chronicle(scan, &columns, step, frame, sink);
-            }
+        if frame.len == 1 && ticks.is_none() && self.prefers_chronicle(scan) {
+            return self.join_chronicle(scan, step, frame, sink);
         }
         let past = scene.history.for_scan(scene, scan.source, ticks)?;
         let inside;
@@ -83,25 +80,6 @@ impl<'a> Runner<'a> {
         outcome
     }
 
-    /// Gives one row every row of a history, as that is read.
-    fn join_chronicle(
-        &mut self,
-        scan: &Scan,
-        columns: &[usize],
-        step: &Step,
-        frame: &Frame,
-        sink: &mut Sink<'_, 'a>,
-    ) -> Result<Outcome, Halt> {
-        let (mut outcome, size) = (Ok(Outcome::PassedOn), self.next_batch);
-        pass_over(self.scene, scan.source, columns, &mut |columns, len| {
-            let binds: SmallVec<[_; 8]> = scan.binds.iter().map(|it| it.1).zip(columns.iter().copied()).collect();
-            self.next_batch = size;
-            outcome = Join::new(self, step, frame, &binds).cross(self, len, sink);
-            outcome.is_ok()
-        })?;
-        outcome
-    }
-
     /// For one row, looking through a tick's events is cheaper than indexing them.
     fn sieve(
         &mut self,
@@ -111,15 +89,21 @@ impl<'a> Runner<'a> {
         frame: &Frame,
         sink: &mut Sink<'_, 'a>,
     ) -> Result<Outcome, Halt> {
-        let mut keys = scan.keys.iter().map(|&(column, var)| (table.rows().column(column), frame.column(var)[0]));
-        let (first, wanted) = keys.next().expect("a scan of events without keys is a cross join");
-        let mut slots = self.pool.positions_where(first, |word| word == wanted);
-        keys.for_each(|(column, wanted)| slots.retain(|&slot| column[slot as usize] == wanted));
+        let slots = self.sift_for_one(scan, &table.rows().pick(scan.keys.iter().map(|it| it.0)), frame);
         let binds = bound_columns(scan, table);
         let mut join = Join::new(self, step, frame, &binds);
         join.add(self, 0, &slots, sink)?;
         self.pool.give_positions(slots);
         join.finish(self, sink)
+    }
+
+    /// The positions at which some columns, one for each of the scan's keys, hold what the batch's one row asks for.
+    pub fn sift_for_one(&mut self, scan: &Scan, columns: &[&[Word]], frame: &Frame) -> Vec<Slot> {
+        let mut keys = columns.iter().zip(&scan.keys).map(|(column, &(_, var))| (column, frame.column(var)[0]));
+        let (first, wanted) = keys.next().expect("a scan without keys is a cross join");
+        let mut slots = self.pool.positions_where(first, |word| word == wanted);
+        keys.for_each(|(column, wanted)| slots.retain(|&slot| column[slot as usize] == wanted));
+        slots
     }
 
     fn join_groups(
@@ -227,7 +211,7 @@ impl<'a> Runner<'a> {
     }
 
     /// Finishes a scan from the number of matches of each row. One that gives each match has none here.
-    fn apply_counts(&mut self, gives: Gives, counts: Vec<Word>, step: &Step, frame: &mut Frame) -> Outcome {
+    pub fn apply_counts(&mut self, gives: Gives, counts: Vec<Word>, step: &Step, frame: &mut Frame) -> Outcome {
         if let Gives::Count(out) = gives {
             frame.put(out, counts, &mut self.pool);
         } else {
