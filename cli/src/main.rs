@@ -31,6 +31,7 @@ const EXAMPLES: &str = r#"Examples:
   whilom repl village.whdb"#;
 
 fn main() -> ExitCode {
+    keep_freed_memory();
     let call = Call::parse();
     output::terminal::choose_colours();
     interrupt::listen();
@@ -41,6 +42,12 @@ fn main() -> ExitCode {
             ExitCode::from(failure.exit_code())
         }
     }
+}
+
+/// glibc hands memory back to the system in blocks as small as the largest that it has seen freed, so a tick would fault
+/// in again what the last one used. Freeing one large block raises that bar, which saves a tenth of a large run.
+fn keep_freed_memory() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
 }
 
 #[cfg(test)]
