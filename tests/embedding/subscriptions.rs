@@ -1,6 +1,6 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use whilom::{Change, ChangeKind, Options, World};
+use whilom::{Change, ChangeKind, Options, Subscription, World};
 
 use crate::{fails, world};
 
@@ -44,14 +44,52 @@ fn texts(values: &[whilom::Value]) -> Vec<String> {
     values.iter().map(ToString::to_string).collect()
 }
 
+/// A copy of some types that is kept from their changes alone.
+struct Mirror {
+    types: &'static [(&'static str, usize, usize)],
+    subscription: Subscription,
+    rows: BTreeMap<(&'static str, Vec<String>), Vec<String>>,
+    kinds: BTreeSet<&'static str>,
+}
+
+impl Mirror {
+    fn of(world: &mut World, types: &'static [(&str, usize, usize)]) -> Mirror {
+        let subscription = world.subscribe(types.iter().map(|it| it.0)).unwrap();
+        Mirror { types, subscription, rows: BTreeMap::new(), kinds: BTreeSet::new() }
+    }
+
+    #[track_caller]
+    fn follows(&mut self, world: &mut World) {
+        for change in self.subscription.take() {
+            let &(name, _, identity) = self.types.iter().find(|it| it.0 == change.type_name()).unwrap();
+            let (row, key) = (texts(change.values()), (name, texts(&change.values()[..identity])));
+            self.kinds.insert(change.kind().word());
+            let fits = match change.kind() {
+                ChangeKind::Hold | ChangeKind::Start | ChangeKind::Wake => self.rows.insert(key, row).is_none(),
+                ChangeKind::Update => self.rows.insert(key, row).is_some(),
+                ChangeKind::End | ChangeKind::Sleep => self.rows.remove(&key).is_some(),
+                other => other == ChangeKind::Expire,
+            };
+            assert!(fits, "{change:?}");
+        }
+        for &(name, width, _) in self.types {
+            let variables: Vec<String> = (0..width).map(|at| format!("c{at}")).collect();
+            let answer = world.query(format!("{name}({})", variables.join(", "))).unwrap();
+            let mut rows: Vec<_> = answer.rows().map(|row| texts(&row)).collect();
+            rows.sort();
+            let kept: Vec<_> = self.rows.iter().filter(|(key, _)| key.0 == name).map(|(_, row)| row.clone()).collect();
+            assert_eq!(kept, rows, "{name} in tick {}", world.now());
+        }
+    }
+}
+
 #[test]
 fn a_mirror_that_is_kept_from_the_changes_equals_the_world() {
     for seed in 0..3 {
         let mut world = World::from_text(BUSY, &Options::default().seed(seed)).unwrap();
         world.step(4).unwrap();
         world.define("view Light(a) when Ant(a, load: 0);").unwrap();
-        let subscription = world.subscribe(MIRRORED.map(|it| it.0)).unwrap();
-        let mut mirror = BTreeMap::new();
+        let mut mirror = Mirror::of(&mut world, &MIRRORED);
         for round in 0..15 {
             match round {
                 4 => world.define("event Unused(n: int);").unwrap(),
@@ -61,26 +99,36 @@ fn a_mirror_that_is_kept_from_the_changes_equals_the_world() {
                 }
                 _ => world.step(round % 4).unwrap(),
             }
-            for change in subscription.take() {
-                let (name, _, identity) = MIRRORED.into_iter().find(|it| it.0 == change.type_name()).unwrap();
-                let (row, key) = (texts(change.values()), (name, texts(&change.values()[..identity])));
-                match change.kind() {
-                    ChangeKind::Hold | ChangeKind::Start => assert!(mirror.insert(key, row).is_none(), "{change:?}"),
-                    ChangeKind::Update => assert!(mirror.insert(key, row).is_some(), "{change:?}"),
-                    ChangeKind::End => assert!(mirror.remove(&key).is_some(), "{change:?}"),
-                    other => assert_eq!(other, ChangeKind::Expire),
-                }
-            }
-            for (name, width, _) in MIRRORED {
-                let answer = world.query(format!("{name}({})", ["a", "b", "c"][..width].join(", "))).unwrap();
-                let mut rows: Vec<_> = answer.rows().map(|row| texts(&row)).collect();
-                rows.sort();
-                let kept: Vec<_> = mirror.iter().filter(|(key, _)| key.0 == name).map(|(_, row)| row.clone()).collect();
-                assert_eq!(kept, rows, "{name} in round {round} of seed {seed}");
-            }
+            mirror.follows(&mut world);
         }
-        assert!(mirror.len() > 5);
+        assert!(mirror.kinds.into_iter().eq(["end", "expire", "hold", "start", "update"]));
     }
+}
+
+#[test]
+fn a_mirror_of_a_domains_children_has_those_that_are_awake() {
+    let mut world = world(
+        "domain Herd(id: int) { population head; total debt: int; }
+         existent Grazer(id: int, herd: Herd, debt: int, scar: bool = false) in herd remember(scar);
+         relation Pet(g: Grazer);
+         initially start Herd(h, head: 8) when h in 1..=3;
+         refine Herd(h) into Grazer();
+         wake h for 3 when Herd(h), chance(0.2);
+         keep g when Pet(g);
+         start Pet(g) for 9 when Grazer(g), chance(0.1);
+         set g.debt += 1 when Grazer(g), chance(0.2);
+         end Grazer(g) when Grazer(g), chance(0.03);
+         start Grazer(new g, h, 0) when Herd(h), chance(0.1);",
+    );
+    world.step(6).unwrap();
+    let mut mirror = Mirror::of(&mut world, &[("Herd", 3, 1), ("Grazer", 4, 1)]);
+    let statuses = world.subscribe(["Herd.status"]).unwrap();
+    for _ in 0..60 {
+        world.step(1).unwrap();
+        mirror.follows(&mut world);
+    }
+    assert!(mirror.kinds.into_iter().eq(["end", "hold", "sleep", "start", "update", "wake"]));
+    assert!(statuses.take().iter().any(|it| it.kind() == ChangeKind::Update && it.columns()[1] == "state"));
 }
 
 #[test]

@@ -9,6 +9,10 @@ use super::Row;
 use crate::{Error, Value};
 
 /// What happened to a row.
+#[doc = example!(
+    r#"let change = &world.subscribe(["Person"])?.take()[0];"#,
+    "assert_eq!(change.kind(), ChangeKind::Hold);",
+)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ChangeKind {
@@ -24,6 +28,10 @@ pub enum ChangeKind {
     End,
     /// Its `for` ran out. It also ends, unless it was renewed.
     Expire,
+    /// The child of a domain woke. Of such a type a subscription has only those that are awake.
+    Wake,
+    /// The child of a domain went to sleep.
+    Sleep,
     /// The view or pattern met an error, and lacks rows while that lasts. The only column is `message`.
     Fault,
 }
@@ -42,6 +50,8 @@ impl ChangeKind {
             ChangeKind::Update => "update",
             ChangeKind::End => "end",
             ChangeKind::Expire => "expire",
+            ChangeKind::Wake => "wake",
+            ChangeKind::Sleep => "sleep",
             ChangeKind::Fault => "fault",
         }
     }
@@ -78,31 +88,55 @@ pub struct Change {
 
 impl Change {
     /// When it happened.
+    #[doc = example!(
+        r#"let change = &world.subscribe(["Person"])?.take()[0];"#,
+        "assert_eq!(change.tick(), world.now());",
+    )]
     pub fn tick(&self) -> i64 {
         self.tick
     }
 
     /// The type, view or pattern that the row is of.
+    #[doc = example!(
+        r#"let change = &world.subscribe(["Person"])?.take()[0];"#,
+        r#"assert_eq!(change.type_name(), "Person");"#,
+    )]
     pub fn type_name(&self) -> &str {
         &self.heading.type_name
     }
 
     /// What happened.
+    #[doc = example!(
+        r#"let change = &world.subscribe(["Person"])?.take()[0];"#,
+        "assert_eq!(change.kind(), ChangeKind::Hold);",
+    )]
     pub fn kind(&self) -> ChangeKind {
         self.kind
     }
 
     /// The names of the row's columns.
+    #[doc = example!(
+        r#"let change = &world.subscribe(["Person"])?.take()[0];"#,
+        r#"assert_eq!(change.columns(), ["id", "name"]);"#,
+    )]
     pub fn columns(&self) -> &[String] {
         &self.heading.columns
     }
 
     /// The row.
+    #[doc = example!(
+        r#"let change = &world.subscribe(["Person"])?.take()[0];"#,
+        r#"assert_eq!(change.values()[1], Value::from("Ada"));"#,
+    )]
     pub fn values(&self) -> &[Value] {
         &self.values
     }
 
     /// The row as a type of the host's, as in [`Answer::deserialize`](crate::Answer::deserialize).
+    #[doc = example!(
+        r#"let change = &world.subscribe(["Person"])?.take()[0];"#,
+        r#"assert_eq!(change.deserialize::<(u32, String)>()?, (1, "Ada".into()));"#,
+    )]
     pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T, Error> {
         let row = Row { names: self.columns(), values: &self.values };
         row.read().map_err(|cause| Error::request(format!("a row of `{}` {cause}", self.type_name())))
@@ -129,6 +163,10 @@ impl Subscription {
     ///
     /// They are in the order of their ticks, then of the types as they were named, then of expiries, ends, starts and
     /// updates, and then of their rows.
+    #[doc = example!(
+        r#"let people = world.subscribe(["Person"])?;"#,
+        "assert_eq!((people.take().len(), people.take().len()), (2, 0));",
+    )]
     pub fn take(&self) -> Vec<Change> {
         std::mem::take(&mut self.0.lock())
     }

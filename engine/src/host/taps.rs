@@ -3,8 +3,9 @@
 
 use std::sync::{Arc, Weak};
 
-use whilom_query::program::{self, Program, TypeDef};
-use whilom_query::value::{Tick, Ty};
+use hashbrown::HashSet;
+use whilom_query::program::{self, Child, Mark, Program, TypeDef};
+use whilom_query::value::{Tick, Ty, TypeId, Word};
 
 use super::changes::{Heading, Outbox};
 use super::{Change, ChangeKind, Subscription};
@@ -38,10 +39,13 @@ struct Track {
     source: String,
     /// What the subscriber calls it. The two differ for a view's or pattern's faults.
     shown: String,
+    /// For the child of a domain, the ids of those that the subscriber has, which are those that are awake.
+    awake: HashSet<u64>,
 }
 
 fn heading(type_name: &str, def: &TypeDef) -> Arc<Heading> {
-    Arc::new(Heading { type_name: type_name.into(), columns: def.columns.iter().map(|it| it.name.clone()).collect() })
+    let columns = def.columns[..def.shown()].iter().map(|it| it.name.clone()).collect();
+    Arc::new(Heading { type_name: type_name.into(), columns })
 }
 
 impl Taps {
@@ -53,8 +57,13 @@ impl Taps {
     pub fn add(&mut self, program: &Program, now: Tick, types: Vec<(&TypeDef, Vec<Vec<Value>>)>) -> Subscription {
         let (mut tracks, mut held) = (vec![], vec![]);
         for (def, rows) in types {
-            let sources = def.faults.map(|faults| program.ty(faults)).into_iter().chain([def]);
-            tracks.extend(sources.map(|source| Track { source: source.name.clone(), shown: def.name.clone() }));
+            let track = |source: &TypeDef| Track {
+                source: source.name.clone(),
+                shown: def.name.clone(),
+                awake: HashSet::new(),
+            };
+            tracks.extend(def.faults.map(|faults| track(program.ty(faults))));
+            tracks.push(Track { awake: ids_of_children(program, def, &rows), ..track(def) });
             let heading = heading(&def.name, def);
             let hold = |values| Change { tick: now, kind: ChangeKind::Hold, heading: heading.clone(), values };
             held.extend(rows.into_iter().map(hold));
@@ -65,17 +74,11 @@ impl Taps {
     }
 
     /// Takes note of one type's changes in a tick.
-    pub fn hear(&mut self, program: &Program, def: &TypeDef, tick: Tick, delta: &Delta) {
-        for Tap { tracks, waiting, .. } in
-            self.0.iter_mut().filter(|it| it.through < tick && it.outbox.strong_count() > 0)
-        {
-            for (at, track) in tracks.iter().enumerate().filter(|(_, track)| track.source == def.name) {
-                let faults = [(program::Change::Start, ChangeKind::Fault)];
-                let heading = heading(&track.shown, def);
-                for &(change, kind) in if track.source == track.shown { &KINDS[..] } else { &faults } {
-                    let told = |values| (at, Change { tick, kind, heading: heading.clone(), values });
-                    waiting.extend(rows_of(program, def, delta, change).into_iter().map(told));
-                }
+    pub fn hear(&mut self, program: &Program, ty: TypeId, tick: Tick, delta: &Delta) {
+        let listening = self.0.iter_mut().filter(|tap| tap.through < tick && tap.outbox.strong_count() > 0);
+        for Tap { tracks, waiting, .. } in listening {
+            for (at, track) in tracks.iter_mut().enumerate().filter(|(_, it)| it.source == program.ty(ty).name) {
+                track.hear(program, ty, tick, delta, &mut |change| waiting.push((at, change)));
             }
         }
     }
@@ -92,14 +95,49 @@ impl Taps {
     }
 }
 
-/// Smallest first, so that they do not depend on how the tick was run.
-fn rows_of(program: &Program, def: &TypeDef, delta: &Delta, change: program::Change) -> Vec<Vec<Value>> {
-    let rows = delta.table(change).rows();
-    if rows.is_empty() {
-        return vec![];
+impl Track {
+    fn hear(&mut self, program: &Program, ty: TypeId, tick: Tick, delta: &Delta, tell: &mut dyn FnMut(Change)) {
+        let (def, faults) = (program.ty(ty), [(program::Change::Start, ChangeKind::Fault)]);
+        let types: Vec<Ty> = def.columns[..def.shown()].iter().map(|column| column.ty).collect();
+        let heading = heading(&self.shown, def);
+        for &(change, kind) in if self.source == self.shown { &KINDS[..] } else { &faults } {
+            let rows = delta.table(change).rows();
+            if rows.is_empty() {
+                continue;
+            }
+            // Smallest first, so that the stream does not depend on how the tick was run.
+            for at in sorted_rows(&rows.columns(..types.len()), &types, rows.len(), &program.vocabulary) {
+                let row = rows.row(at as usize);
+                let kind = match program.tree.child(ty) {
+                    Some(child) => self.kind_for_child(child, kind, program.vocabulary.stable(types[0], row[0]), &row),
+                    None => Some(kind),
+                };
+                let values = || types.iter().zip(&row).map(|(&ty, &word)| Value::of(program, ty, word)).collect();
+                kind.into_iter()
+                    .for_each(|kind| tell(Change { tick, kind, heading: heading.clone(), values: values() }));
+            }
+        }
     }
-    let types: Vec<Ty> = def.columns.iter().map(|column| column.ty).collect();
-    let columns = rows.columns(..types.len());
-    let row = |at: u32| columns.iter().zip(&types).map(|(it, &ty)| Value::of(program, ty, it[at as usize])).collect();
-    sorted_rows(&columns, &types, rows.len(), &program.vocabulary).into_iter().map(row).collect()
+
+    /// A child's table also has sleepers that are kept, and its rows come and go with sleep as well as with life.
+    fn kind_for_child(&mut self, child: &Child, kind: ChangeKind, id: u64, row: &[Word]) -> Option<ChangeKind> {
+        let (has_mark, is_awake) = (|mark: Mark| mark.is_in(row[child.mark]), row[child.awake] == 1);
+        match kind {
+            ChangeKind::Expire => self.awake.contains(&id).then_some(kind),
+            ChangeKind::End if !has_mark(Mark::Stored) => self.awake.remove(&id).then_some(kind),
+            _ if kind == ChangeKind::End || !is_awake => self.awake.remove(&id).then_some(ChangeKind::Sleep),
+            _ if !self.awake.insert(id) => Some(ChangeKind::Update),
+            ChangeKind::Start if has_mark(Mark::Born) => Some(kind),
+            _ => Some(ChangeKind::Wake),
+        }
+    }
+}
+
+fn ids_of_children(program: &Program, def: &TypeDef, rows: &[Vec<Value>]) -> HashSet<u64> {
+    if program.find(&def.name).and_then(|ty| program.tree.child(ty)).is_none() {
+        return HashSet::new();
+    }
+    let ty = def.columns[0].ty;
+    let ids = rows.iter().filter_map(|row| program.word_of(&row[0].literal(), ty.base));
+    ids.map(|word| program.vocabulary.stable(ty, word)).collect()
 }

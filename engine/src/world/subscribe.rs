@@ -1,10 +1,13 @@
 //! Tells a host of changes as ticks finish.
 
-use whilom_query::program::{Kind, Program, TypeDef};
+use whilom_query::program::{Program, TypeDef};
 
 use super::World;
 use super::describe::keyword;
 use crate::{Error, Subscription, Value};
+
+/// Of the types that the checker adds, those that a program can read.
+const SUFFIXES: [&str; 5] = ["partial", "status", "update", "wake", "sleep"];
 
 impl World {
     /// Follows some types, views and patterns as one stream: first the rows that they have now, and then their changes
@@ -37,7 +40,7 @@ impl World {
         if def.is_event() {
             return Ok(vec![]);
         }
-        let variables: Vec<String> = (0..def.columns.len()).map(|at| format!("c{at}")).collect();
+        let variables: Vec<String> = (0..def.shown()).map(|at| format!("c{at}")).collect();
         let answer = self.query(format!("{}({})", def.name, variables.join(", ")))?;
         if variables.is_empty() {
             return Ok(vec![vec![]; usize::from(answer.one::<bool>()?)]);
@@ -58,7 +61,8 @@ impl World {
 }
 
 fn followed<'p>(program: &'p Program, name: &str) -> Result<&'p TypeDef, Error> {
-    let known = || program.types.iter().filter(|def| keyword(def).is_some() || matches!(def.kind, Kind::Partial(_)));
+    let has_suffix = |def: &TypeDef| def.name.split_once('.').is_some_and(|(_, suffix)| SUFFIXES.contains(&suffix));
+    let known = || program.types.iter().filter(|def| keyword(def).is_some() || has_suffix(def));
     known().find(|def| def.name == name).ok_or_else(|| {
         let help = whilom_query::suggest::nearest_or_all(name, "they", known().map(|def| def.name.as_str()));
         Error::request(format!("there is no type, view or pattern `{name}`\nhelp: {help}"))

@@ -76,7 +76,7 @@ impl Chronicle {
     /// Adds one type's changes in a tick that is later than those that it has of that type.
     pub fn record(&mut self, program: &Program, ty: TypeId, tick: Tick, delta: &Delta) {
         let def = program.ty(ty);
-        self.taps.hear(program, def, tick, delta);
+        self.taps.hear(program, ty, tick, delta);
         for (change, log) in KINDS.into_iter().zip(self.open.entry_ref(&def.name).or_default()) {
             let rows = delta.table(change).rows();
             if !rows.is_empty() && is_kept(def, change) {
