@@ -13,6 +13,10 @@ use crate::Error;
 use crate::host::Row;
 
 /// A value of the language. It prints as the language prints it.
+#[doc = example!(
+    r#"assert_eq!(world.query("Person(p, \"Bo\")")?.value(0, 0), Value::reference("Person", 2));"#,
+    r#"assert_eq!(Value::from(Some(2.0)).to_string(), "2.0");"#,
+)]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Value {
@@ -78,6 +82,10 @@ impl fmt::Display for Value {
 }
 
 /// A column of an [`Answer`].
+#[doc = example!(
+    r#"let answer = world.query("Ask(who) at t")?;"#,
+    r#"assert!(answer.columns().iter().map(Column::name).eq(["who", "t"]));"#,
+)]
 #[derive(Clone, Debug)]
 pub struct Column {
     pub(crate) name: String,
@@ -93,22 +101,30 @@ impl Column {
     }
 
     /// Its variable.
+    #[doc = example!(r#"assert_eq!(world.query("n = 1")?.columns()[0].name(), "n");"#)]
     pub fn name(&self) -> &str {
         &self.name
     }
 
     /// Its type as a program writes it, such as `int`, `Tone` or `Person?`.
+    #[doc = example!(r#"assert_eq!(world.query("Ask(who)")?.columns()[0].type_name(), "Person");"#)]
     pub fn type_name(&self) -> &str {
         &self.type_name
     }
 
     /// Whether it is known to hold ticks, which have dates in a world with a calendar.
+    #[doc = example!(r#"assert!(world.query("Ask(_) at t")?.columns()[0].is_tick());"#)]
     pub fn is_tick(&self) -> bool {
         self.is_tick
     }
 }
 
 /// The rows that a query gives, in order. It does not change when the world does.
+#[doc = example!(
+    r#"let answer = world.query("Ask(who) at t")?;"#,
+    "world.step(10)?;",
+    "assert_eq!(answer.deserialize::<(u32, i64)>()?, [(1, 1), (2, 2)]);",
+)]
 #[derive(Clone)]
 pub struct Answer {
     program: Arc<Program>,
@@ -131,16 +147,19 @@ impl Answer {
     }
 
     /// The columns, in the order in which the query binds them.
+    #[doc = example!(r#"assert_eq!(world.query("Person(p, name)")?.columns().len(), 2);"#)]
     pub fn columns(&self) -> &[Column] {
         &self.columns
     }
 
     /// How many rows it has.
+    #[doc = example!(r#"assert_eq!(world.query("Person(p)")?.len(), 2);"#)]
     pub fn len(&self) -> usize {
         self.rows.len()
     }
 
     /// Whether it has no rows.
+    #[doc = example!(r#"assert!(world.query("Tell(who, Cold) at _")?.is_empty());"#)]
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty()
     }
@@ -149,6 +168,7 @@ impl Answer {
     ///
     /// # Panics
     /// If there is no such row or column.
+    #[doc = example!(r#"assert_eq!(world.query("Person(p, name)")?.value(1, 1), Value::from("Bo"));"#)]
     pub fn value(&self, row: usize, column: usize) -> Value {
         Value::decode(&self.program, self.columns[column].ty, self.rows.column(column)[row], &|word| {
             self.texts[&word].clone()
@@ -156,6 +176,7 @@ impl Answer {
     }
 
     /// Every row in turn.
+    #[doc = example!(r#"assert!(world.query("Ask(_) at t")?.rows().eq([[Value::Int(1)], [Value::Int(2)]]));"#)]
     pub fn rows(&self) -> impl ExactSizeIterator<Item = Vec<Value>> + '_ {
         (0..self.len()).map(|row| (0..self.columns.len()).map(|column| self.value(row, column)).collect())
     }

@@ -8,6 +8,7 @@ use whilom_query::source::{Sources, Span};
 use whilom_query::value::{Tick, Word};
 
 /// The broad cause of an [`Error`].
+#[doc = example!(r#"assert_eq!(world.query("x = 1 / (now - now)").unwrap_err().kind(), ErrorKind::Run);"#)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -26,6 +27,7 @@ pub enum ErrorKind {
 }
 
 /// Why a call failed. It prints as a whole report, with the source at fault.
+#[doc = example!(r#"assert!(world.query("Persn(p)").unwrap_err().to_string().contains("did you mean `Person`?"));"#)]
 #[derive(Clone)]
 pub struct Error {
     kind: ErrorKind,
@@ -33,6 +35,10 @@ pub struct Error {
 }
 
 /// Something that a user should know, which did not stop the work.
+#[doc = example!(
+    r#"world.define("fn twice(n) = 2 * m;")?;"#,
+    r#"assert!(world.take_warnings()[0].to_string().contains("`m` is not bound"));"#,
+)]
 #[derive(Clone, Debug)]
 pub struct Warning(Report);
 
@@ -82,11 +88,13 @@ impl Error {
     }
 
     /// The broad cause.
+    #[doc = example!("assert_eq!(world.step(-1).unwrap_err().kind(), ErrorKind::Request);")]
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
 
     /// The report, with or without a terminal's colours.
+    #[doc = example!(r#"assert!(world.step(-1).unwrap_err().render(false).starts_with("error: "));"#)]
     pub fn render(&self, colour: bool) -> String {
         self.report.render("error: ", colour)
     }
@@ -102,6 +110,10 @@ impl Warning {
     }
 
     /// The report, with or without a terminal's colours.
+    #[doc = example!(
+        r#"world.define("fn twice(n) = 2 * m;")?;"#,
+        r#"assert!(world.take_warnings()[0].render(false).starts_with("warning: "));"#,
+    )]
     pub fn render(&self, colour: bool) -> String {
         self.0.render("warning: ", colour)
     }

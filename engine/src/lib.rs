@@ -13,6 +13,28 @@
 //! assert_eq!(answer.value(0, 0), Value::Int(3));
 //! # Ok::<(), whilom::Error>(())
 //! ```
+//!
+//! | to | see |
+//! |---|---|
+//! | make or open a world | [`World::from_file`], [`World::open`], [`Options`] |
+//! | give inputs and ask, with parameters | [`World::input`], [`World::query`], [`Phrase`], [`Answer::deserialize`] |
+//! | hear what changes | [`World::subscribe`] |
+//! | answer an `extern fn` | [`Options::function`] |
+//! | find stories and causes | [`World::sift`], [`World::why`] |
+//! | branch the past | [`World::fork`], [`World::diff`] |
+//! | read from another thread | [`World::reader`] |
+//!
+//! Where an example makes no world of its own, it uses [the one that `World` shows](World#the-world-of-the-examples).
+
+#[macro_use]
+mod examples;
+
+/// The Rust in the manual runs as doctests.
+#[cfg(doctest)]
+#[allow(rustdoc::invalid_codeblock_attributes, reason = "the other fences are for the conformance tests")]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/embedding.md")]
+struct Manual;
 
 mod answer;
 mod decay;

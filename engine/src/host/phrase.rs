@@ -21,6 +21,7 @@ use crate::{Error, Value};
 /// # Ok::<(), whilom::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
+#[must_use]
 pub struct Phrase {
     pub(crate) text: String,
     pub(crate) parameters: Vec<(String, Literal)>,
@@ -45,7 +46,6 @@ impl Phrase {
     /// assert_eq!(world.query(doubled.with("n", 1.25))?.one::<f64>()?, 2.5);
     /// # Ok::<(), whilom::Error>(())
     /// ```
-    #[must_use]
     pub fn with(mut self, name: &str, value: impl Into<Value>) -> Phrase {
         let name = name.strip_prefix('$').unwrap_or(name);
         self.parameters.retain(|(known, _)| known != name);

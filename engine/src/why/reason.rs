@@ -8,6 +8,10 @@ use whilom_query::value::Tick;
 use super::Fact;
 
 /// One line of an explanation, with the reasons for it. It prints as a tree.
+#[doc = example!(
+    r#"let reason = world.why("Ask(2)", None, 1)?;"#,
+    r#"assert!(reason.to_string().contains("the rule `Ask(p)` in tick 2"));"#,
+)]
 #[derive(Clone, Debug, Default)]
 pub struct Reason {
     pub(super) text: String,
@@ -22,26 +26,40 @@ pub struct Reason {
 
 impl Reason {
     /// What it says, for people. The wording may change between releases.
+    #[doc = example!(
+        r#"let reason = world.why("Ask(2)", None, 1)?;"#,
+        r#"assert!(reason.text().contains("occurred in tick 2"));"#,
+    )]
     pub fn text(&self) -> &str {
         &self.text
     }
 
     /// The file and line of the statement or condition that it is about.
+    #[doc = example!(
+        r#"let reason = world.why("Ask(2)", None, 1)?;"#,
+        r#"assert_eq!(reason.because()[0].place(), Some(("<program>", 9)));"#,
+    )]
     pub fn place(&self) -> Option<(&str, usize)> {
         self.place.as_ref().map(|(file, line)| (&**file, *line))
     }
 
     /// If it is a fact, the text and tick with which [`World::why`](crate::World::why) opens it.
+    #[doc = example!(r#"assert_eq!(world.why("Ask(2) at 2", None, 1)?.fact(), Some(("Ask(2)", 2)));"#)]
     pub fn fact(&self) -> Option<(&str, i64)> {
         self.fact.as_ref().map(|(text, tick)| (&**text, *tick))
     }
 
     /// If it is a fact that has been opened, whether it holds.
+    #[doc = example!(r#"assert_eq!(world.why("Ask(2)", Some(3), 1)?.holds(), Some(false));"#)]
     pub fn holds(&self) -> Option<bool> {
         self.holds
     }
 
     /// The reasons for it. A fact that has not been opened has none yet.
+    #[doc = example!(
+        r#"let reason = world.why("Ask(2)", None, 1)?;"#,
+        r#"assert!(reason.because()[0].text().starts_with("the rule"));"#,
+    )]
     pub fn because(&self) -> &[Reason] {
         &self.because
     }

@@ -48,6 +48,11 @@ impl World {
     }
 
     /// The same for the statements in a file.
+    #[doc = example!(files:
+        r#"std::fs::write(folder.join("more.wh"), "view Asked(p) when Ask(p) at _;")?;"#,
+        r#"world.define_file(folder.join("more.wh"))?;"#,
+        r#"assert_eq!(world.query("Asked(p)")?.len(), 2);"#,
+    )]
     pub fn define_file(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
         self.define_source(source_file(path.as_ref())?)
     }

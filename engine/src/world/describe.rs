@@ -12,6 +12,10 @@ use crate::exec::Scene;
 use crate::table::Table;
 
 /// A type that the program declares.
+#[doc = example!(
+    "let ask = &world.types()[1];",
+    r#"assert_eq!((ask.kind, &*ask.declaration), ("event", "event Ask(who: Person);"));"#,
+)]
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct TypeInfo {
@@ -34,6 +38,10 @@ pub struct TypeInfo {
 }
 
 /// The facts about a world's file.
+#[doc = example!(
+    "let Info { now, seed, parent, .. } = world.info()?;",
+    "assert_eq!((now, seed, parent), (5, 0, None));",
+)]
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Info {
@@ -109,6 +117,7 @@ pub(super) fn label_in(scene: &Scene, value: &Value) -> Option<String> {
 
 impl World {
     /// The types that the program declares, in order.
+    #[doc = example!(r#"assert!(world.types().iter().map(|it| &it.name).eq(["Person", "Ask", "Tell", "Reply"]));"#)]
     pub fn types(&self) -> Vec<TypeInfo> {
         let describe = |(ty, def): (TypeId, &TypeDef)| {
             let domain = self.program.tree.domain(ty);
@@ -133,6 +142,7 @@ impl World {
     }
 
     /// The facts about the world's file.
+    #[doc = example!("assert_eq!(world.info()?.digest, world.fork(&Fork::at(5))?.info()?.digest);")]
     pub fn info(&mut self) -> Result<Info, Error> {
         if self.home == Home::Nowhere {
             self.commit(false)?;
@@ -156,6 +166,7 @@ impl World {
     }
 
     /// The name of the existent that a reference is to: its `name`, or its text features that are names, or its first.
+    #[doc = example!(r#"assert_eq!(world.label(&Value::reference("Person", 2)).as_deref(), Some("Bo"));"#)]
     pub fn label(&mut self, value: &Value) -> Option<String> {
         let Value::Ref { of, .. } = value else { return None };
         let ty = self.program.find(of).filter(|&ty| !name_columns(self.program.ty(ty)).is_empty())?;

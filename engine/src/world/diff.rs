@@ -18,6 +18,11 @@ use crate::state::KINDS;
 use crate::table::{Rows, sorted_rows};
 
 /// How two worlds differ.
+#[doc = example!(
+    r#"let mut other = world.fork(&Fork::at(4).input("Ask(2)"))?;"#,
+    "other.step(1)?;",
+    "assert_eq!(world.diff(&mut other, None)?.unwrap().first, 5);",
+)]
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Difference {
@@ -29,6 +34,12 @@ pub struct Difference {
 }
 
 /// A change or row that only one of two worlds has.
+#[doc = example!(
+    r#"let mut other = world.fork(&Fork::at(4).input("Ask(2)"))?;"#,
+    "other.step(1)?;",
+    "let mismatch = &world.diff(&mut other, None)?.unwrap().rows[0];",
+    r#"assert_eq!((mismatch.is_ours, &*mismatch.type_name, mismatch.verb), (false, "Ask", "occurs"));"#,
+)]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Mismatch {

@@ -30,11 +30,15 @@ pub fn rehearse(path: &Path, options: &Options, count: Option<&str>, queries: &[
 
 impl World {
     /// Each enum that the program declares, with its variants in order.
+    #[doc = example!(r#"assert_eq!(world.enums(), [("Tone".into(), vec!["Warm".into(), "Cold".into()])]);"#)]
     pub fn enums(&self) -> Vec<(String, Vec<String>)> {
         self.program.vocabulary.enums.iter().map(|it| (it.name.clone(), it.variants.clone())).collect()
     }
 
     /// The [`label`](Self::label) of each value, which for many is far quicker than asking one by one.
+    #[doc = example!(
+        r#"assert_eq!(world.labels(&[Value::reference("Person", 2), Value::Int(2)]), [Some("Bo".into()), None]);"#,
+    )]
     pub fn labels(&mut self, values: &[Value]) -> Vec<Option<String>> {
         let is_named = |ty: &TypeId| {
             values.iter().any(|it| matches!(it, Value::Ref { of, .. } if **of == *self.program.ty(*ty).name))

@@ -9,7 +9,13 @@ use crate::error::Error;
 use crate::ledger::{Ledger, NewFiles, Record, source_records};
 
 /// Where a [`World::fork`] branches off, and what is different from the next tick on.
+#[doc = example!(
+    r#"let mut quicker = world.fork(&Fork::at(0).set("DELAY", "1"))?;"#,
+    "quicker.step(5)?;",
+    r#"assert_eq!(quicker.query("Tell(_) at t")?.one::<i64>()?, 2);"#,
+)]
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Fork {
     tick: i64,
     seed: Option<u64>,
@@ -22,38 +28,56 @@ pub struct Fork {
 
 impl Fork {
     /// With the same history through this tick.
+    #[doc = example!("assert_eq!(world.fork(&Fork::at(2))?.now(), 2);")]
     pub fn at(tick: i64) -> Fork {
         Fork { tick, seed: None, sets: vec![], inputs: vec![], program: None, out: None, replace: false }
     }
 
     /// Another seed.
+    #[doc = example!("assert_eq!(world.fork(&Fork::at(2).seed(7))?.info()?.seed, 7);")]
     pub fn seed(self, seed: u64) -> Fork {
         Fork { seed: Some(seed), ..self }
     }
 
     /// Another value for a constant, as in [`Options::set`](crate::Options::set).
+    #[doc = example!(
+        r#"assert_eq!(world.fork(&Fork::at(2).set("DELAY", "9"))?.query("n = DELAY")?.one::<i64>()?, 9);"#,
+    )]
     pub fn set(mut self, name: impl Into<String>, value: impl Into<String>) -> Fork {
         self.sets.push((name.into(), value.into()));
         self
     }
 
     /// An outside input for the next tick, as in [`World::input`].
+    #[doc = example!(
+        r#"let mut fork = world.fork(&Fork::at(0).input("end Person(2)"))?;"#,
+        "fork.step(1)?;",
+        r#"assert_eq!(fork.query("Person(p)")?.len(), 1);"#,
+    )]
     pub fn input(mut self, input: impl Into<Phrase>) -> Fork {
         self.inputs.push(input.into());
         self
     }
 
     /// The file of a program that takes the place of the world's. Types keep their history by name.
+    #[doc = example!(files:
+        r#"std::fs::write(folder.join("cold.wh"), PROGRAM.replace("(1, Warm)", "(1, Cold)"))?;"#,
+        r#"let mut fork = world.fork(&Fork::at(0).program(folder.join("cold.wh")))?;"#,
+        "fork.step(4)?;",
+        r#"assert_eq!(fork.query("Tell(_, tone)")?.one::<String>()?, "Cold");"#,
+    )]
     pub fn program(self, path: impl Into<PathBuf>) -> Fork {
         Fork { program: Some(path.into()), ..self }
     }
 
     /// The file in which the fork is kept. Without one, nothing outlasts its [`World`].
+    #[doc = example!(files: r#"assert!(world.fork(&Fork::at(2).out(folder.join("fork.whdb")))?.is_saved());"#)]
     pub fn out(self, path: impl Into<PathBuf>) -> Fork {
         Fork { out: Some(path.into()), ..self }
     }
 
     /// Whether that file may replace one that exists.
+    #[doc = example!(files: r#"world.fork(&Fork::at(2).out(folder.join("asks.whdb")).replace(true))?;"#)]
     pub fn replace(self, replace: bool) -> Fork {
         Fork { replace, ..self }
     }

@@ -156,6 +156,11 @@ impl World {
 
     /// Writes a snapshot, so that the world opens and goes on without running anything again. Dropping a world does the
     /// same, but cannot report an error.
+    #[doc = example!(files:
+        r#"let mut saved = World::open(folder.join("asks.whdb"), &Options::default())?;"#,
+        "saved.step(1)?;",
+        "saved.close()?;",
+    )]
     pub fn close(mut self) -> Result<(), Error> {
         self.finish()
     }

@@ -49,6 +49,13 @@ use crate::machine::Machine;
 ///
 /// A call that fails leaves the world as of the last tick that finished. A world that is kept in a file is durable when
 /// each call that changes it returns.
+///
+/// # The world of the examples
+///
+/// Where an example makes no `world`, it has this `PROGRAM` at tick 5. In its `folder`, `asks.wh` is the same program and
+/// `asks.whdb` the same world.
+///
+#[doc = concat!("```text\n", example_program!(""), "```")]
 pub struct World {
     options: Options,
     ledger: Ledger,
@@ -97,11 +104,13 @@ pub struct Canceller(Arc<AtomicBool>);
 
 impl Canceller {
     /// Makes the call that is running, or else the next, fail with [`ErrorKind::Cancelled`].
+    #[doc = example!("world.canceller().cancel();", "assert!(world.step(1).is_err());")]
     pub fn cancel(&self) {
         self.0.store(true, Ordering::Relaxed);
     }
 
     /// Takes back a cancellation that has stopped nothing yet.
+    #[doc = example!("world.canceller().cancel();", "world.canceller().reset();", "world.step(1)?;")]
     pub fn reset(&self) {
         self.0.store(false, Ordering::Relaxed);
     }
@@ -109,21 +118,32 @@ impl Canceller {
 
 impl World {
     /// The last tick that has finished.
+    #[doc = example!("assert_eq!(world.now(), 5);")]
     pub fn now(&self) -> i64 {
         self.chronicle.head.now
     }
 
     /// Whether it is kept in a file.
+    #[doc = example!("assert!(!world.is_saved());")]
     pub fn is_saved(&self) -> bool {
         self.home != Home::Nowhere
     }
 
     /// A handle that stops this world's calls.
+    #[doc = example!(
+        "let canceller = world.canceller();",
+        "std::thread::spawn(move || canceller.cancel());",
+        "assert_eq!(world.step(1 << 60).unwrap_err().kind(), ErrorKind::Cancelled);",
+    )]
     pub fn canceller(&self) -> Canceller {
         Canceller(self.meter.cancelled.clone())
     }
 
     /// The warnings since the last call of this.
+    #[doc = example!(
+        r#"world.define("fn twice(n) = 2 * m;")?;"#,
+        "assert_eq!((world.take_warnings().len(), world.take_warnings().len()), (1, 0));",
+    )]
     pub fn take_warnings(&mut self) -> Vec<Warning> {
         self.gather_warnings();
         std::mem::take(&mut self.warnings)

@@ -21,12 +21,14 @@ use crate::{Options, SEMANTICS};
 const MOST_THREADS: usize = 256;
 
 /// Whether a file holds a world, and not a program. It goes by content.
+#[doc = example!(files: r#"assert!(is_world(folder.join("asks.whdb"))? && !is_world(folder.join("asks.wh"))?);"#)]
 pub fn is_world(path: impl AsRef<Path>) -> Result<bool, Error> {
     let path = path.as_ref();
     whilom_storage::is_world(path).map_err(|error| unreadable(path, error))
 }
 
 /// Reports every error in a program's file that can be found without running it, or else its warnings.
+#[doc = example!(files: r#"assert!(check(folder.join("asks.wh"), &Options::default())?.is_empty());"#)]
 pub fn check(path: impl AsRef<Path>, options: &Options) -> Result<Vec<Warning>, Error> {
     let (_, program) = compile_new(vec![source_file(path.as_ref())?], NewFiles::new(), options)?;
     Ok(warnings_of(&program, 0))
@@ -68,11 +70,15 @@ pub(super) fn compile_new(
 
 impl World {
     /// Compiles a program's file, reads its data and runs tick 0.
+    #[doc = example!(files: r#"assert_eq!(World::from_file(folder.join("asks.wh"), &Options::default())?.now(), 0);"#)]
     pub fn from_file(path: impl AsRef<Path>, options: &Options) -> Result<World, Error> {
         World::create(vec![source_file(path.as_ref())?], NewFiles::new(), options)
     }
 
     /// The same for a program's text. Its includes and data are found from the current folder.
+    #[doc = example!(
+        r#"assert!(World::from_text("table Lamp(n: int); Lamp(7);", &Options::default())?.query("Lamp(7)")?.one::<bool>()?);"#,
+    )]
     pub fn from_text(text: &str, options: &Options) -> Result<World, Error> {
         World::create(vec![Source { name: "<program>".into(), text: text.into() }], NewFiles::new(), options)
     }
@@ -95,6 +101,7 @@ impl World {
     }
 
     /// Opens a saved world as a reader. It takes the file's write lock when it is first changed.
+    #[doc = example!(files: r#"assert_eq!(World::open(folder.join("asks.whdb"), &Options::default())?.now(), 5);"#)]
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<World, Error> {
         if options.seed.is_some() || !options.sets.is_empty() || options.out.is_some() {
             return Err(Error::request(
@@ -117,6 +124,10 @@ impl World {
 
     /// Opens a damaged world for reading, if its ledger is whole. What is damaged gives an error when it is read, and
     /// [`replay`](Self::replay) needs none of it.
+    #[doc = example!(files:
+        r#"let mut damaged = World::salvage(folder.join("asks.whdb"), &Options::default())?;"#,
+        r#"damaged.replay(damaged.now(), &Options::default().out(folder.join("whole.whdb")), &mut |_| {})?;"#,
+    )]
     pub fn salvage(path: impl AsRef<Path>, options: &Options) -> Result<World, Error> {
         let store = Store::open_salvage(path.as_ref())?;
         World::of_store(Arc::new(store), path.as_ref(), &options.clone().read_only(true))
@@ -194,11 +205,18 @@ impl World {
     }
 
     /// The last tick in which a loaded row occurs, starts or ends.
+    #[doc = example!(files:
+        r#"std::fs::write(folder.join("asks.csv"), "who,day\n2,1900-02-01")?;"#,
+        r#"let program = format!("{PROGRAM} load Ask from \"other.csv\" at day;");"#,
+        r#"let options = Options::default().load("Ask", folder.join("asks.csv"));"#,
+        "assert_eq!(World::from_text(&program, &options)?.last_loaded_tick(), Some(31));",
+    )]
     pub fn last_loaded_tick(&self) -> Option<i64> {
         self.ledger.loads().map(|load| load.last_tick).max()
     }
 
     /// A line for each data file that was read when the world was made or opened: its rows, and their first and last dates.
+    #[doc(hidden)]
     pub fn load_notes(&self) -> &[String] {
         &self.load_notes
     }

@@ -24,11 +24,16 @@ pub(super) struct Recalled {
 
 impl World {
     /// Answers a query as of `now`.
+    #[doc = example!(
+        r#"assert_eq!(world.query("n = count { Person(_) }")?.one::<i64>()?, 2);"#,
+        r#"assert_eq!(world.query(Phrase::new("Ask($who) at t").with("who", 2))?.one::<i64>()?, 2);"#,
+    )]
     pub fn query(&mut self, query: impl Into<Phrase>) -> Result<Answer, Error> {
         self.answer(&query.into(), self.now())
     }
 
     /// Answers a query as if a tick were the last.
+    #[doc = example!(r#"assert_eq!(world.query_at("Ask(who) at _", 1)?.len(), 1);"#)]
     pub fn query_at(&mut self, query: impl Into<Phrase>, tick: i64) -> Result<Answer, Error> {
         self.answer(&query.into(), tick)
     }
@@ -45,6 +50,7 @@ impl World {
     }
 
     /// The plan that a query would run by, one step to a line.
+    #[doc = example!(r#"assert!(world.explain("Person(p), Ask(p)")?.contains("Ask"));"#)]
     pub fn explain(&mut self, query: impl Into<Phrase>) -> Result<String, Error> {
         let query = query.into().as_query(&self.program)?;
         let mut solver = Solver::new(&self.program, problem(&query));

@@ -38,6 +38,7 @@ impl Reader {
     ///
     /// A call that changes the world commits when it returns, and a long run about every second. Views and patterns
     /// that are defined here last until the world's program is revised.
+    #[doc = example!("let mut reader = world.reader()?;", "world.step(1)?;", "assert_eq!(reader.latest()?.now(), 6);")]
     pub fn latest(&mut self) -> Result<&mut World, Error> {
         let store = self.outlet.lock().clone();
         let known = self.seen.take().filter(|world| Arc::ptr_eq(&world.chronicle.store, &store));
@@ -58,6 +59,12 @@ impl Clone for Reader {
 
 impl World {
     /// A handle for reading this world from another thread while it steps.
+    #[doc = example!(
+        "let mut reader = world.reader()?;",
+        r#"let asking = std::thread::spawn(move || reader.latest()?.query("Person(p)"));"#,
+        "world.step(100)?;",
+        "assert_eq!(asking.join().unwrap()?.len(), 2);",
+    )]
     pub fn reader(&mut self) -> Result<Reader, Error> {
         self.on_pool(World::flush)?;
         let outlet = match &self.outlet {

@@ -14,6 +14,7 @@ const PROGRESS_EVERY: Duration = Duration::from_millis(100);
 
 impl World {
     /// Runs this many more ticks.
+    #[doc = example!("world.step(10)?;", "assert_eq!(world.now(), 15);")]
     pub fn step(&mut self, ticks: i64) -> Result<(), Error> {
         if ticks < 0 {
             return Err(Error::request(format!("cannot run {ticks} ticks: a world only goes forward")));
@@ -22,6 +23,10 @@ impl World {
     }
 
     /// Runs through a tick, telling `progress` the tick that it has reached about ten times a second.
+    #[doc = example!(
+        r#"world.run_to(365, &mut |tick| eprintln!("at tick {tick}"))?;"#,
+        "assert_eq!(world.now(), 365);",
+    )]
     pub fn run_to(&mut self, tick: i64, progress: &mut (dyn FnMut(i64) + Send)) -> Result<(), Error> {
         if !(self.now()..word::GAP / 2).contains(&tick) {
             let why =

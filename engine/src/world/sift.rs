@@ -49,6 +49,10 @@ impl World {
 
     /// Tells an existent's life through a tick: each recorded event that names it and that a `tell` statement has
     /// words for, earliest first.
+    #[doc = example!(
+        r#"let life = world.life(&Value::reference("Person", 2), world.now())?;"#,
+        r#"assert!(life.iter().map(Beat::sentence).eq([Some("Bo asks")]));"#,
+    )]
     pub fn life(&mut self, who: &Value, tick: i64) -> Result<Vec<Beat>, Error> {
         let program = self.program.clone();
         let who = identify(&program, who)

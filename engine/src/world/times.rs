@@ -21,6 +21,7 @@ impl World {
     }
 
     /// A number of ticks from now: a number, a duration, or as many as there are up to a date.
+    #[doc = example!(r#"assert_eq!((world.parse_count("2 weeks")?, world.parse_count("1900-01-08")?), (14, 2));"#)]
     pub fn parse_count(&mut self, text: &str) -> Result<i64, Error> {
         let now = self.now();
         let count = self.parse_date(text)?.map_or_else(|| self.parse_int(text), |tick| Ok(tick - now))?;
@@ -62,6 +63,7 @@ impl World {
     }
 
     /// The day on which a tick begins, if the world has a calendar.
+    #[doc = example!(r#"assert_eq!(world.date(31).as_deref(), Some("1900-02-01"));"#)]
     pub fn date(&self, tick: i64) -> Option<String> {
         Some(self.program.vocabulary.calendar?.moment(tick)?.date().to_string())
     }
