@@ -7,6 +7,7 @@ mod interrupt;
 mod output;
 mod pipe;
 mod progress;
+mod sharing;
 mod shell;
 mod worlds;
 

@@ -30,7 +30,11 @@ pub fn open(path: &Path, options: &Options) -> Result<World> {
 
 /// Opens a saved world that is not to be changed, with further definitions from some files.
 pub fn read(path: &Path, with: &[PathBuf], options: Options) -> Result<World> {
-    let mut world = open(path, &options.read_only(true))?;
+    define_files(open(path, &options.read_only(true))?, with)
+}
+
+/// Adds the files of `--with`.
+pub fn define_files(mut world: World, with: &[PathBuf]) -> Result<World> {
     for file in with {
         waiting("defining", || world.define_file(file)).map_err(|error| match error.kind() {
             ErrorKind::Request => Failure::about(&format!("--with {}", file.display()), &error, Failure::Refused),

@@ -37,10 +37,12 @@ mod examples;
 struct Manual;
 
 mod answer;
+mod crew;
 mod decay;
 mod domains;
 mod error;
 mod exec;
+mod hindsight;
 mod history;
 mod host;
 mod ledger;
@@ -63,7 +65,7 @@ pub use options::Options;
 pub use stories::{Beat, Hurdle, SiftOptions, Stories, Story};
 pub use why::Reason;
 pub use world::rehearse;
-pub use world::{Canceller, Difference, Fork, Info, Mismatch, Reader, TypeInfo, World, check, is_world};
+pub use world::{Canceller, Cluster, Difference, Fork, Info, Mismatch, Reader, TypeInfo, World, check, is_world};
 
 /// Raised by every release that changes any result, so that a world can tell why a tick does not run again as recorded.
 const SEMANTICS: u32 = 1;

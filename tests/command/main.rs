@@ -1,6 +1,7 @@
 //! The `whilom` command from outside: what it prints, what it writes and how it exits.
 
 mod branching;
+mod cluster;
 #[cfg(unix)]
 mod crashes;
 mod damage;

@@ -79,3 +79,26 @@ fn several_worlds_are_counted_together() {
     sandbox.whilom("sift Young family.whdb --rank --format json").fails(2, &["only the counts"]);
     sandbox.whilom("sift Young missing.whdb").fails(1, &["missing.whdb"]);
 }
+
+#[test]
+fn a_sweep_counts_stories_for_each_combination_of_constants() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "dice.wh",
+        "const TOP = 0; event Roll(n: int); Roll(roll(1, 6)) when true; pattern Low() { Roll(n), n <= TOP; }",
+    );
+    let sweep = "sweep dice.wh --seeds 1..=3 --ticks 20";
+    let counts = sandbox.csv(&format!("{sweep} --set TOP=3 -q 'n = count {{ Low() at _ }}'"));
+    let counts: Vec<u32> =
+        counts.lines().skip(1).map(|line| line.rsplit(',').next().unwrap().parse().unwrap()).collect();
+    let table = sandbox.csv(&format!("{sweep} --set TOP=0,3,6 --sift"));
+    let lines: Vec<&str> = table.lines().collect();
+    assert_eq!(lines[..2], ["TOP,pattern,worlds,with_any,stories,least,mean,most,most_in", "0,Low,3,0,0,0,0.0,0,"]);
+    assert!(lines[2].starts_with(&format!(
+        "3,Low,3,3,{},{},",
+        counts.iter().sum::<u32>(),
+        counts.iter().min().unwrap()
+    )));
+    assert_eq!(lines[3..], ["6,Low,3,3,60,20,20.0,20,1"]);
+    sandbox.whilom(&format!("{sweep} --sift High")).fails(1, &["no pattern `High`"]);
+}

@@ -1,15 +1,16 @@
-//! Random patterns give what the brute force gives: live, defined afterwards, and with the world reopened on the way.
+//! Random patterns give what the brute force gives: live, defined afterwards, with the world reopened on the way, and
+//! over a saved world, alone and on several workers.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
-use whilom::{Options, SiftOptions, Value, World};
+use whilom::{Cluster, Options, SiftOptions, Value, World};
 
 use crate::brute::{self, Expected};
 use crate::generate;
 use crate::model::{LAST_TICK, Pattern};
 
-const PATTERNS_PER_WORLD: usize = 12;
+const PATTERNS_PER_WORLD: usize = 15;
 
 fn int(value: &Value) -> Option<i64> {
     if let Value::Int(int) = value { Some(*int) } else { None }
@@ -66,7 +67,8 @@ fn check_open(world: &mut World, pattern: &Pattern, expected: &Expected, past: i
 fn agree(seed: u64) -> [usize; 2] {
     let rng = &mut Rng::with_seed(seed);
     let history = generate::history(rng);
-    let patterns: Vec<Pattern> = (0..PATTERNS_PER_WORLD).map(|nth| generate::pattern(rng, format!("P{nth}"))).collect();
+    let pattern = |nth| [generate::pattern, generate::plain_pattern][usize::from(nth % 3 == 2)](rng, format!("P{nth}"));
+    let patterns: Vec<Pattern> = (0..PATTERNS_PER_WORLD).map(pattern).collect();
     let (events, definitions) = (history.source(), patterns.iter().map(Pattern::source).collect::<String>());
     let (whole, middle, options) =
         (format!("{events}{definitions}"), rng.i64(0..LAST_TICK), Options::default().threads(1));
@@ -88,10 +90,22 @@ fn agree(seed: u64) -> [usize; 2] {
     let mut resumed = World::open(&path, &options).unwrap();
     resumed.step(LAST_TICK - middle).unwrap();
 
+    let path = folder.path().join("plain.whdb");
+    let mut plain = World::from_text(&events, &options.clone().out(&path)).unwrap();
+    plain.step(LAST_TICK).unwrap();
+    plain.close().unwrap();
+    let mut saved = World::open(&path, &Options::default().threads(rng.usize(1..=2)).read_only(true)).unwrap();
+    if seed % 2 == 1 {
+        saved.join(&Cluster::default().workers(3)).unwrap();
+    }
+    saved.define(&definitions).unwrap();
+
     let mut compared = [0; 2];
     for pattern in &patterns {
         let expected = brute::expect(pattern, &history);
-        for (world, mode) in [(&mut live, "live"), (&mut late, "defined later"), (&mut resumed, "resumed")] {
+        for (world, mode) in
+            [(&mut live, "live"), (&mut late, "defined later"), (&mut resumed, "resumed"), (&mut saved, "saved")]
+        {
             let context = format!("of seed {seed}, {mode}:\n{}{events}", pattern.source());
             check_matches(world, pattern, &expected, &context);
             check_open(world, pattern, &expected, middle, &context);
@@ -104,7 +118,7 @@ fn agree(seed: u64) -> [usize; 2] {
 /// `WHILOM_SEEDS` asks for a longer run.
 #[test]
 fn every_construct_agrees_with_brute_force() {
-    let seeds = std::env::var("WHILOM_SEEDS").map_or(30, |count| count.parse().unwrap());
+    let seeds = std::env::var("WHILOM_SEEDS").map_or(20, |count| count.parse().unwrap());
     let [matches, open] = (0..seeds).map(agree).fold([0; 2], |sum, each| [sum[0] + each[0], sum[1] + each[1]]);
     assert!(matches > 10 * seeds as usize && open > 100 * seeds as usize, "only {matches} and {open} were compared");
 }

@@ -113,3 +113,15 @@ pub fn pattern(rng: &mut Rng, name: String) -> Pattern {
     let once = if one_in(rng, 5) { head.iter().copied().take(rng.usize(1..=2)).collect() } else { vec![] };
     Pattern { name, head, stages, guards, within, once, while_alive: one_in(rng, 3) }
 }
+
+/// The same with a `within` and nothing that needs a plan, so that a saved history is walked for it.
+pub fn plain_pattern(rng: &mut Rng, name: String) -> Pattern {
+    let mut pattern = Pattern { once: vec![], ..pattern(rng, name) };
+    pattern.within.get_or_insert(rng.i64(3..12));
+    pattern.guards.retain(|guard| guard.ways[0].event.is_some());
+    let stages = pattern.stages.iter_mut().flat_map(|stage| &mut stage.parts).flat_map(|part| &mut part.ways);
+    for body in stages.chain(pattern.guards.iter_mut().flat_map(|guard| &mut guard.ways)) {
+        body.tests.retain(|test| matches!(test, Test::Differ(..) | Test::Either(..) | Test::Below(..)));
+    }
+    pattern
+}

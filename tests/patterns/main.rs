@@ -4,5 +4,6 @@ mod agreement;
 mod brute;
 mod failures;
 mod generate;
+mod hindsight;
 mod model;
 mod sifting;

@@ -201,3 +201,84 @@ fn a_life_has_each_event_that_has_words_once() {
     assert_eq!(told(9), ["2 Ada gave Bo 2", "3 Ada spoiled Bo", "4 Bo wed Ada", "6 Bo died"]);
     assert_eq!(told(2), ["2 Ada gave Bo 2"]);
 }
+
+#[test]
+fn words_are_those_of_the_events_own_tick() {
+    let program = r#"
+        existent Person(id: int, name: text, age: int);
+        event Meet(a: Person, b: Person);
+        event Born(p: Person);
+        tell Meet(a, b) "In {now}, {a} ({a.age}) met {b}.";
+        pattern Line(a, child) {
+            Meet(a, _);
+            then Meet(_, a) tell "{child} is {child.age} at last.";
+            then Born(child) tell "{a} is {a.age}.";
+            tell "{a} in {now}";
+        }
+        Person(1, "Ada", 0), Person(2, "Bo", 0);
+        set p.age += 1 when Person(p);
+        Meet(1, 2), set p.name = "Lady Ada" when now == 3, Person(p, "Ada");
+        Meet(2, 1) when now == 5;
+        start Person(3, "Cy", 0), Born(3) when now == 7;
+        set p.name = "Old Ada" when now == 9, Person(p, "Lady Ada");"#;
+    let mut world = run(program, 12);
+    let stories = world.sift("Line", &all()).unwrap();
+    let story = stories.iter().next().unwrap();
+    assert_eq!(sentences(story), ["In 3, Ada (3) met Bo.", "Cy is 5 at last.", "Lady Ada is 7."]);
+    assert_eq!(story.headline(), Some("Lady Ada in 7"));
+    let bo = world.query("Person(p, \"Bo\")").unwrap().value(0, 0);
+    let life = world.life(&bo, 12).unwrap();
+    assert_eq!(life[1].sentence(), Some("In 5, Bo (5) met Lady Ada."));
+}
+
+#[test]
+fn names_and_what_every_story_has_are_no_surprise() {
+    let program = r#"
+        existent Person(id: int, given: text, handle: text, trade: text);
+        event Gift(to: Person, big: bool);
+        pattern Spoiled(p) { Gift(p, true); }
+        initially start Person(i, if i == 5 then "Zed" else "Al", "h{i % 30}", if i == 7 then "spy" else "cook")
+            when i in 1..=128;
+        Gift(now, now < 9) when true;"#;
+    let ranked = run(program, 128).sift("Spoiled", &all().rank(true).limit(2)).unwrap();
+    let terms: Vec<_> = ranked.iter().flat_map(Story::terms).map(|term| term.0.as_str()).collect();
+    assert_eq!(terms, ["p with trade \"spy\"", "p with trade \"cook\""]);
+}
+
+#[test]
+fn the_famous_come_first_and_a_surprise_fades() {
+    let program = "
+        enum Deed { Nod, Kiss, Slap }
+        existent Person(id: int);
+        event Did(p: Person, deed: Deed);
+        pattern Deed1(p) { Did(p, _); }
+        initially start Person(i) when i in 1..=64;
+        Did(now, if now <= 2 then Slap else if now <= 6 then Kiss else Nod) when now <= 64;
+        Did(2, Nod) when now == 65;";
+    let ranked = run(program, 65).sift("Deed1", &all().rank(true).limit(3)).unwrap();
+    assert_eq!(casts(&ranked), ["2", "3", "1"]);
+    assert!(ranked.iter().next().unwrap().terms().contains(&("p in 2 events".into(), 3.0)));
+    assert!(ranked.iter().map(|story| -story.score().unwrap()).is_sorted());
+}
+
+#[test]
+fn a_stage_may_begin_with_a_def() {
+    let mut world = run(FEUD, 12);
+    let definitions = r#"
+        def Wound(a, b) when Insult(a, b, sting), sting > 5;
+        def Wrong(a, b) when Wound(a, b);
+        def Wrong(a, b) when Duel(a, b);
+        pattern Back(a, b, t1, t2) {
+            Wrong(a, b) at t1 tell "{a} began it";
+            unless Apology(a, b) until t2;
+            then Wrong(b, a) at t2;
+        }
+        pattern OfAda(b) { { Wrong(1, b) } or { Apology(3, b) }; }"#;
+    world.define(definitions).unwrap();
+    let stories = world.sift("Back", &all()).unwrap();
+    assert_eq!(casts(&stories), ["4 1 3 5"]);
+    assert_eq!(sentences(stories.iter().next().unwrap()), ["Dora began it", "Duel"]);
+    assert_eq!(casts(&world.sift("OfAda", &all()).unwrap()), ["4", "4"]);
+    let error = world.define("def Here(p) when Person(p); pattern Bad(p) { Here(p); }").unwrap_err();
+    assert!(error.to_string().contains("must begin with an event"), "{error}");
+}

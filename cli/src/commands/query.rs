@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::failure::Result;
 use crate::flags::Global;
+use crate::sharing::Sharing;
 use crate::worlds;
 
 /// Answer queries about a saved world
@@ -20,12 +21,14 @@ pub struct Args {
     /// A file of definitions, views and patterns, for this command only
     #[arg(long, value_name = "FILE")]
     with: Vec<PathBuf>,
+    #[command(flatten)]
+    sharing: Sharing,
 }
 
 pub fn run(args: Args, global: &Global) -> Result {
-    worlds::using(worlds::read(&args.world, &args.with, global.options())?, |world| {
+    worlds::using(args.sharing.read(&args.world, &args.with, global.options())?, |world| {
         let at = worlds::tick_of(world, args.at.as_deref())?;
-        let mut printer = global.printer();
+        let mut printer = args.sharing.printer(global);
         for query in &args.queries {
             let answer = worlds::ask(world, query, at)?;
             printer.rows(&answer, Some(world))?;

@@ -8,8 +8,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc;
 use std::thread;
 
-use whilom::{ErrorKind, Options, Value, Warning, World};
+use whilom::{ErrorKind, Options, SiftOptions, Value, Warning, World};
 
+use super::sift::{Frequencies, Wanted};
 use crate::failure::{Failure, Result};
 use crate::flags::{Global, assignment};
 use crate::output::{Sheet, messages};
@@ -35,8 +36,11 @@ pub struct Args {
     #[arg(long, value_name = "NAME=V1,V2", value_parser = axis)]
     set: Vec<Axis>,
     /// A query to answer after each run. Each query makes one table
-    #[arg(short, long = "query", value_name = "QUERY", required = true, allow_hyphen_values = true)]
+    #[arg(short, long = "query", value_name = "QUERY", required_unless_present = "sift", allow_hyphen_values = true)]
     queries: Vec<String>,
+    /// Count how often these patterns' stories occur, for each combination of constants [default: all patterns]
+    #[arg(long, value_name = "PATTERN", num_args = 0..)]
+    sift: Option<Vec<String>>,
 }
 
 /// A constant and the values that it takes.
@@ -55,6 +59,9 @@ struct Trial<'a> {
 /// What one run gave: a table for each query, with the seed and constants in its first columns.
 struct Findings {
     tables: Vec<Table>,
+    constants: Vec<Value>,
+    /// Each pattern that was sifted for, and its number of stories.
+    stories: Vec<(String, usize)>,
     warnings: Vec<Warning>,
 }
 
@@ -67,10 +74,16 @@ pub fn run(args: Args, global: &Global) -> Result {
     let runs = args.count_runs()?;
     args.rehearse(runs, &global.options())?;
     let mut sheets = Vec::new();
+    let combinations = runs / args.seed_count();
+    let mut sifted: Vec<(Vec<Value>, Frequencies)> = Vec::new();
     let mut warned = HashSet::new();
     for (index, outcome) in args.run_all(runs, global)? {
         let findings = outcome.inspect_err(|_| messages::note(&format!("in the run with {}", args.trial(index))))?;
         findings.warnings.iter().filter(|warning| warned.insert(warning.render(false))).for_each(messages::warning);
+        sifted.extend((index < combinations).then(|| (findings.constants, Frequencies::default())));
+        for (pattern, count) in findings.stories {
+            sifted[(index % combinations) as usize].1.add(&pattern, count, Value::Int(args.trial(index).seed as i64));
+        }
         for (at, table) in findings.tables.into_iter().enumerate() {
             if at == sheets.len() {
                 sheets.push(Sheet::new(&table.names.iter().map(String::as_str).collect::<Vec<_>>()));
@@ -78,6 +91,7 @@ pub fn run(args: Args, global: &Global) -> Result {
             table.rows.into_iter().for_each(|row| sheets[at].push(row));
         }
     }
+    sheets.extend(args.sift.is_some().then(|| args.stories_sheet(&sifted)));
     let mut printer = global.printer();
     sheets.iter().try_for_each(|sheet| printer.rows(sheet, None))
 }
@@ -93,6 +107,16 @@ impl Args {
             return Err(Failure::Usage(format!("--seeds and --set make more than {MAX_RUNS} runs")));
         }
         Ok(runs)
+    }
+
+    /// A row for each combination of constants and each pattern. A world is known by its seed.
+    fn stories_sheet(&self, sifted: &[(Vec<Value>, Frequencies)]) -> Sheet {
+        let constants = self.set.iter().map(|axis| axis.name.as_str());
+        let mut sheet = Sheet::new(&constants.chain(Frequencies::COLUMNS).collect::<Vec<_>>());
+        for (constants, frequencies) in sifted {
+            frequencies.rows().for_each(|row| sheet.push(constants.iter().cloned().chain(row)));
+        }
+        sheet
     }
 
     fn seed_count(&self) -> u64 {
@@ -166,9 +190,19 @@ impl Args {
             Some(count) => worlds::tick_after(&mut world, count, "--ticks")?,
             None => world.last_loaded_tick().unwrap_or(0),
         };
+        // A pattern that is not there is found out before the run, and not after it.
+        self.count_stories(&mut world)?;
         world.run_to(last, &mut |_| {})?;
         let tables = self.queries.iter().map(|query| trial.ask(&mut world, query)).collect::<Result<_>>()?;
-        Ok(Findings { tables, warnings: world.take_warnings() })
+        let (constants, stories) = (trial.values(&mut world)?, self.count_stories(&mut world)?);
+        Ok(Findings { tables, constants, stories, warnings: world.take_warnings() })
+    }
+
+    fn count_stories(&self, world: &mut World) -> Result<Vec<(String, usize)>> {
+        let Some(patterns) = self.sift.clone() else { return Ok(vec![]) };
+        let patterns = Wanted { patterns, ..Wanted::default() }.patterns_of(world)?;
+        let count = |name: String| Ok((name.clone(), world.sift(&name, &SiftOptions::default().limit(0))?.total()));
+        patterns.into_iter().map(count).collect()
     }
 }
 
@@ -177,18 +211,19 @@ impl Trial<'_> {
         self.constants.iter().fold(options.seed(self.seed), |options, &(name, value)| options.set(name, value))
     }
 
+    /// The world knows each constant's type, so that JSON has numbers where the program has.
+    fn values(&self, world: &mut World) -> Result<Vec<Value>> {
+        self.constants.iter().map(|(name, _)| Ok(world.query(&format!("value = {name}"))?.value(0, 0))).collect()
+    }
+
     fn ask(&self, world: &mut World, query: &str) -> Result<Table> {
         let answer = world.query(query)?;
         if answer.columns().iter().any(|column| column.name() == "seed") {
             return Err(Failure::Usage("the sweep has a column `seed` of its own: rename that variable".into()));
         }
-        let mut names = vec!["seed".to_owned()];
-        let mut labels = vec![Value::Int(self.seed as i64)];
-        for &(name, _) in &self.constants {
-            // The world knows the constant's type, so that JSON has numbers where the program has.
-            labels.push(world.query(&format!("value = {name}"))?.value(0, 0));
-            names.push(name.into());
-        }
+        let mut names: Vec<String> =
+            ["seed"].into_iter().chain(self.constants.iter().map(|it| it.0)).map(String::from).collect();
+        let labels = [vec![Value::Int(self.seed as i64)], self.values(world)?].concat();
         names.extend(answer.columns().iter().map(|column| column.name().into()));
         Ok(Table { names, rows: answer.rows().map(|row| [labels.clone(), row].concat()).collect() })
     }

@@ -33,13 +33,15 @@ pub struct Printer {
     pub format: Format,
     /// Whether a result that is taller than the terminal goes through a pager.
     pub paging: bool,
+    /// Whether results are thrown away.
+    pub is_mute: bool,
     raw: bool,
     follows_a_result: bool,
 }
 
 impl Printer {
     pub fn new(format: Format, raw: bool) -> Self {
-        Self { format, paging: false, raw, follows_a_result: false }
+        Self { format, paging: false, is_mute: false, raw, follows_a_result: false }
     }
 
     /// Prints rows. A table has dates beside ticks and names beside ids if it is given their world.
@@ -73,6 +75,9 @@ impl Printer {
 
     /// Prints one result, an empty line apart from the one before. JSON Lines has no empty lines.
     pub fn result(&mut self, write: impl FnOnce(&mut dyn Write) -> Result) -> Result {
+        if self.is_mute {
+            return Ok(());
+        }
         let sink: Box<dyn Write> = match terminal::height().filter(|_| self.paging) {
             Some(height) => Box::new(pager::Pager::new(height)),
             None => Box::new(io::stdout().lock()),

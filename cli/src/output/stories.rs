@@ -42,10 +42,14 @@ fn write_story(out: &mut dyn Write, story: &Story, legend: &Legend) -> Result {
     if let Some(score) = story.score() {
         let mut terms = story.terms().to_vec();
         terms.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
-        let terms: Vec<String> =
-            terms.iter().take(TERMS_SHOWN).map(|(what, term)| format!("{} {term:.1}", harmless(what))).collect();
+        let in_words = |(what, term): &(String, f64)| match what.parse::<f64>() {
+            Ok(_) => format!("{term:.1}"),
+            Err(_) => format!("{} {term:.1}", harmless(what)),
+        };
+        let terms: Vec<String> = terms.iter().take(TERMS_SHOWN).map(in_words).collect();
+        let terms = if terms.is_empty() { "nothing unusual".into() } else { terms.join(", ") };
         let alike = if story.similar() > 0 { format!("; {} more like it", story.similar()) } else { String::new() };
-        writeln!(out, "    {}", style(format!("score {score:.1}: {}{alike}", terms.join(", "))).dim())?;
+        writeln!(out, "    {}", style(format!("score {score:.1}: {terms}{alike}")).dim())?;
     }
     Ok(())
 }

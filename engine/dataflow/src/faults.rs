@@ -3,6 +3,7 @@
 
 use std::fmt::Write;
 use std::hash::Hash;
+use std::sync::Arc;
 
 use differential_dataflow::consolidation::consolidate;
 use hashbrown::HashMap;
@@ -10,7 +11,7 @@ use smallvec::smallvec;
 use whilom_query::program::Program;
 use whilom_query::source::Span;
 use whilom_query::value::scalar::Fault;
-use whilom_query::value::{Ty, TypeId, Word};
+use whilom_query::value::{Texts, Ty, TypeId, Word};
 
 use crate::Row;
 use crate::operators::{Change, Context};
@@ -68,8 +69,9 @@ impl Site {
 }
 
 /// The errors that hold.
-#[derive(Default)]
 pub struct Faults {
+    /// Interns the messages.
+    texts: Arc<Texts>,
     causes: HashMap<Cause, i64>,
     /// How many reasons each type of faults has to hold each message.
     messages: HashMap<(TypeId, Word), i64>,
@@ -78,6 +80,10 @@ pub struct Faults {
 }
 
 impl Faults {
+    pub fn new(texts: Arc<Texts>) -> Faults {
+        Faults { texts, causes: HashMap::new(), messages: HashMap::new(), news: vec![] }
+    }
+
     /// Passes the faults of something outside the group on to the views that read it.
     pub fn inherit(&mut self, plan: &Plan, push: &Push, messages: &[Word]) {
         for &heir in plan.heirs(plan.feeds[push.feed].ty) {
@@ -95,7 +101,7 @@ impl Faults {
             let Some(diff) = tally(&mut self.causes, cause.clone(), diff) else { continue };
             let site = &plan.sites[cause.site];
             let text = site.describe(program, &cause.message, cause.help, &cause.words);
-            let message = program.vocabulary.texts.intern_pinned(&text);
+            let message = self.texts.intern_pinned(&text);
             let heirs = program.ty(site.view).faults.map_or(&[][..], |faults| plan.heirs(faults));
             self.news.extend(heirs.iter().map(|&heir| ((time, heir, message), diff)));
         }
@@ -108,7 +114,7 @@ impl Faults {
 }
 
 /// Changes a count, and gives +1 if it was zero and -1 if it now is.
-fn tally<K: Hash + Eq>(counts: &mut HashMap<K, i64>, key: K, diff: i64) -> Option<i64> {
+pub fn tally<K: Hash + Eq>(counts: &mut HashMap<K, i64>, key: K, diff: i64) -> Option<i64> {
     let before = counts.remove(&key).unwrap_or(0);
     if before + diff == 0 {
         return Some(-1);

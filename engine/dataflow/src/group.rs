@@ -1,18 +1,19 @@
 //! The engine's handle on a dataflow, which buffers what is pushed and hands it to the worker.
 
-use std::fmt;
 use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel};
 use std::thread::JoinHandle;
 
+use whilom_cluster::Cluster;
 use whilom_query::program::Program;
 use whilom_query::value::{Tick, TypeId, Word};
 
 use crate::mailbox::Mailbox;
 use crate::plan::Plan;
+use crate::spread::Spread;
 use crate::time::Stamp;
 use crate::worker::{self, Push, Reply, Request};
-use crate::{Feed, Time};
+use crate::{Failure, Feed, Time};
 
 /// Expressions are evaluated recursively, so the worker has as much stack as a main thread.
 const STACK: usize = 8 << 20;
@@ -42,19 +43,9 @@ pub struct Output {
     pub rows: Vec<Word>,
 }
 
-/// The worker died, or a limit was passed in a way that cannot be carried as data. The group is of no further use.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Failure(pub String);
-
-impl fmt::Display for Failure {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Failure {}
-
-/// Views that are maintained by one dataflow, on a thread of its own.
+/// Views that are maintained by one dataflow, on a thread of its own or on a cluster.
+///
+/// After a [`Failure`] (a worker died, or a limit was passed in a way that cannot be carried as data) it is of no use.
 pub struct Group {
     feeds: Vec<Feed>,
     /// What the worker has not been given yet.
@@ -63,7 +54,12 @@ pub struct Group {
     open: Stamp,
     started: bool,
     due: Option<Stamp>,
-    link: Result<Link, Failure>,
+    link: Result<Workers, Failure>,
+}
+
+enum Workers {
+    Own(Link),
+    Cluster(Spread),
 }
 
 /// The fields drop in order: hanging up ends the worker, which is then joined.
@@ -106,7 +102,25 @@ impl Group {
     pub fn new(program: Arc<Program>, views: &[TypeId], seed: u64, limits: Limits) -> Group {
         let plan = Plan::new(&program, views);
         let feeds = plan.feeds.clone();
-        let link = Link::start(program, plan, seed, limits);
+        Group::over(feeds, Link::start(program, plan, seed, limits).map(Workers::Own))
+    }
+
+    /// The same on a cluster, in each of whose processes it must be given the same calls.
+    ///
+    /// The second program is the first compiled again, with an interner that nothing else uses, and the views must make
+    /// no texts. Neither is needed of a cluster that has one process.
+    pub fn spread(
+        cluster: Arc<Cluster>,
+        programs: [Arc<Program>; 2],
+        views: &[TypeId],
+        seed: u64,
+        limits: Limits,
+    ) -> Result<Group, Failure> {
+        let spread = Spread::start(cluster, programs, views, seed, limits)?;
+        Ok(Group::over(spread.plan.feeds.clone(), Ok(Workers::Cluster(spread))))
+    }
+
+    fn over(feeds: Vec<Feed>, link: Result<Workers, Failure>) -> Group {
         Group { feeds, buffered: Request::default(), open: 0, started: false, due: None, link }
     }
 
@@ -140,7 +154,11 @@ impl Group {
             return Ok(vec![]);
         }
         self.started = true;
-        let reply = link.ask(self.buffered.take_through(through));
+        let request = self.buffered.take_through(through);
+        let reply = match link {
+            Workers::Own(link) => link.ask(request),
+            Workers::Cluster(spread) => spread.ask(request),
+        };
         let reply = reply.inspect_err(|failure| self.link = Err(failure.clone()))?;
         self.due = reply.due;
         Ok(reply.outputs)

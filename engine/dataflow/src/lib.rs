@@ -14,13 +14,15 @@ mod operators;
 mod pipeline;
 mod plan;
 mod reducer;
+mod spread;
 mod term;
 mod time;
 mod worker;
 
 pub use feed::{Feed, Field, Shape};
-pub use group::{Failure, Group, Limits, Output};
+pub use group::{Group, Limits, Output};
 pub use time::Time;
+pub use whilom_cluster::Failure;
 
 /// Some of a row's words. It is the one row type of every dataflow, which keeps builds short.
 type Row = smallvec::SmallVec<[whilom_query::value::Word; 3]>;

@@ -72,9 +72,15 @@ pub fn serve(
     replies: Sender<Result<Reply, Failure>>,
 ) {
     let outcome = catch_unwind(AssertUnwindSafe(|| {
-        let mut session = Session::new(Rc::new(Context::new(program, plan, seed, limits)));
+        let mut worker = Worker::new(Default::default(), Allocator::Thread(Default::default()), None);
+        let faults = Faults::new(program.vocabulary.texts.clone());
+        let mut session = Session::new(&mut worker, Rc::new(Context::new(program, plan.into(), seed, limits)), faults);
+        let mut run_until = |is_done: &dyn Fn() -> bool| {
+            worker.step_while(|| !is_done());
+            Ok(())
+        };
         while let Some(request) = requests.take() {
-            if replies.send(Ok(session.answer(&request))).is_err() {
+            if replies.send(session.answer(&request, &mut run_until)).is_err() {
                 break;
             }
         }
@@ -92,22 +98,27 @@ fn failure(payload: &(dyn Any + Send)) -> Failure {
     })
 }
 
-struct Session {
+/// Steps a session's worker until something is so.
+type RunUntil<'a> = &'a mut dyn FnMut(&dyn Fn() -> bool) -> Result<(), Failure>;
+
+/// One worker's part of a dataflow.
+pub struct Session {
+    /// Its place among the worker's dataflows.
+    pub index: usize,
     context: Rc<Context>,
     dataflow: Dataflow,
-    worker: Worker,
     faults: Faults,
     started: bool,
 }
 
 impl Session {
-    fn new(context: Rc<Context>) -> Session {
-        let mut worker = Worker::new(Default::default(), Allocator::Thread(Default::default()), None);
+    pub fn new(worker: &mut Worker, context: Rc<Context>, faults: Faults) -> Session {
+        let index = worker.next_dataflow_index();
         let dataflow = worker.dataflow(|scope| Dataflow::build(scope, &context));
-        Session { context, dataflow, worker, faults: Faults::default(), started: false }
+        Session { index, context, dataflow, faults, started: false }
     }
 
-    fn answer(&mut self, request: &Request) -> Reply {
+    pub fn answer(&mut self, request: &Request, run_until: RunUntil) -> Result<Reply, Failure> {
         if !std::mem::replace(&mut self.started, true) {
             self.dataflow.start(request.pushes.first().map_or(request.through, |push| push.time));
         }
@@ -115,26 +126,26 @@ impl Session {
         let mut fed = 0;
         for pushes in request.pushes.chunk_by(|a, b| a.time == b.time) {
             if fed >= SLICE {
-                self.settle(pushes[0].time - 1, &mut outputs);
+                self.settle(pushes[0].time - 1, &mut outputs, run_until)?;
                 fed = 0;
             }
             for push in pushes {
                 let words = &request.words[push.start..][..push.len * self.context.plan.feeds[push.feed].fields.len()];
                 self.dataflow.feed(push, words);
-                self.faults.inherit(&self.context.plan, push, words);
+                if self.dataflow.is_first() {
+                    self.faults.inherit(&self.context.plan, push, words);
+                }
                 fed += push.len;
             }
         }
-        self.settle(request.through, &mut outputs);
-        Reply { outputs, due: self.context.next_due(request.through) }
+        self.settle(request.through, &mut outputs, run_until)?;
+        Ok(Reply { outputs, due: self.context.next_due(request.through) })
     }
 
     /// Runs the dataflow through a time, and appends its changes.
-    fn settle(&mut self, through: Stamp, outputs: &mut Vec<Output>) {
+    fn settle(&mut self, through: Stamp, outputs: &mut Vec<Output>, run_until: RunUntil) -> Result<(), Failure> {
         self.dataflow.close_through(through);
-        while !self.dataflow.has_finished(through) {
-            self.worker.step();
-        }
+        run_until(&|| self.dataflow.has_finished(through))?;
         self.context.settled.set(through);
         let mut changes = self.context.changes.take();
         self.faults.settle(&self.context, through, &mut changes);
@@ -150,5 +161,6 @@ impl Session {
                 outputs.extend((output.len > 0).then_some(output));
             }
         }
+        Ok(())
     }
 }

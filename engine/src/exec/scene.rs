@@ -69,6 +69,17 @@ pub(crate) struct Meter {
 }
 
 impl Meter {
+    /// One with the same limits and canceller, a count of its own, and no host.
+    pub fn with_threads(&self, threads: usize) -> Meter {
+        Meter {
+            threads,
+            cancelled: self.cancelled.clone(),
+            host: Default::default(),
+            visited: AtomicU64::new(0),
+            ..*self
+        }
+    }
+
     /// Counts rows that were looked at, and gives how many that makes.
     pub fn visit(&self, rows: usize) -> u64 {
         self.visited.fetch_add(rows as u64, Relaxed) + rows as u64

@@ -8,7 +8,7 @@ use whilom_storage::Segment;
 
 use super::{from_block, to_block};
 use crate::error::Error;
-use crate::table::Rows;
+use crate::table::{Columns, Rows};
 
 /// Rows, each with its tick, ascending.
 #[derive(Clone, Debug, Default)]
@@ -30,6 +30,50 @@ impl Log {
     pub fn span(&self, ticks: &RangeInclusive<Tick>) -> std::ops::Range<usize> {
         let start = self.ticks.partition_point(|tick| tick < ticks.start());
         start..start + self.ticks[start..].partition_point(|tick| tick <= ticks.end())
+    }
+
+    /// Adds the rows of a tick that is not before its last.
+    pub fn add(&mut self, tick: Tick, rows: &Rows) {
+        if !rows.is_empty() {
+            self.rows.append(rows);
+            self.ticks.resize(self.rows.len(), tick);
+        }
+    }
+
+    /// The rows of a tick, if they are next after those that have been `played`.
+    pub fn next_rows(&self, played: &mut usize, tick: Tick) -> Option<(Columns<'_>, usize)> {
+        let (start, len) = (*played, self.ticks[*played..].iter().take_while(|&&it| it == tick).count());
+        *played += len;
+        (len > 0).then(|| (self.rows.columns(..).iter().map(|column| &column[start..start + len]).collect(), len))
+    }
+
+    /// Takes the rows through a tick, and leaves the later ones.
+    pub fn take_through(&mut self, tick: Tick) -> Log {
+        let later = self.ticks.partition_point(|&it| it <= tick)..self.ticks.len();
+        if later.start == 0 {
+            return Log::new(self.rows.width());
+        }
+        let rest = Log { ticks: self.ticks.split_off(later.start), rows: Rows::copied(&self.rows.columns(..), later) };
+        let Log { ticks, rows } = std::mem::replace(self, rest);
+        let mut columns = rows.into_columns();
+        columns.iter_mut().for_each(|column| column.truncate(ticks.len()));
+        Log { rows: Rows::from_columns(columns, ticks.len()), ticks }
+    }
+
+    /// The rows of several logs of one width, of which there is at least one.
+    pub fn merged(logs: Vec<Log>) -> Log {
+        let mut logs = logs.into_iter();
+        let mut all = logs.next().expect("there is a log");
+        for log in logs {
+            all.ticks.extend_from_slice(&log.ticks);
+            all.rows.append(&log.rows);
+        }
+        if all.ticks.is_sorted() {
+            return all;
+        }
+        let mut order: Vec<u32> = (0..all.ticks.len() as u32).collect();
+        order.sort_by_key(|&row| all.ticks[row as usize]);
+        Log { ticks: order.iter().map(|&row| all.ticks[row as usize]).collect(), rows: all.rows.gather(&order) }
     }
 
     /// Adds another's rows in some ticks.

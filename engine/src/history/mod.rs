@@ -9,6 +9,7 @@ mod pass;
 mod past;
 mod population;
 mod recall;
+mod spool;
 mod tape;
 
 use std::ops::RangeInclusive;
@@ -22,7 +23,8 @@ use parking_lot::Mutex;
 pub(crate) use pass::{can_pass_over, pass_over};
 pub(crate) use past::Past;
 pub(crate) use recall::state_at;
-pub(crate) use tape::Tape;
+pub(crate) use spool::Spool;
+pub(crate) use tape::{Tape, stride};
 use whilom_query::plan::Source;
 use whilom_query::program::Change;
 use whilom_query::value::{ESCHATON, Tick, TypeId, Word};

@@ -4,9 +4,9 @@ use whilom_query::program::{Change, Program};
 use whilom_query::value::{Tick, TypeId};
 
 use super::{Chronicle, Log};
+use crate::crew::Crew;
 use crate::error::Error;
 use crate::state::Delta;
-use crate::table::Columns;
 
 /// About how many rows are read at once.
 const ROWS_AT_ONCE: u64 = 1 << 20;
@@ -17,6 +17,7 @@ pub(crate) struct Tape {
     read_through: Tick,
     last: Tick,
     stride: Tick,
+    crew: Crew,
 }
 
 struct Track {
@@ -37,7 +38,12 @@ impl Tape {
     ) -> Result<Tape, Error> {
         let stride = stride(program, chronicle, &tracks.iter().map(|&(ty, _)| ty).collect::<Vec<_>>())?;
         let tracks = tracks.iter().map(|&(ty, change)| Track { ty, change, log: Log::default(), played: 0 }).collect();
-        Ok(Tape { tracks, read_through: before, last, stride })
+        Ok(Tape { tracks, read_through: before, last, stride, crew: Crew::default() })
+    }
+
+    /// Has a crew share the reading. Each of its processes must play the tape alike.
+    pub fn read_by(self, crew: &Crew) -> Result<Tape, Error> {
+        Ok(Tape { stride: crew.least(self.stride)?, crew: crew.clone(), ..self })
     }
 
     /// The next tick that has a change.
@@ -48,9 +54,10 @@ impl Tape {
                 return Ok(next.copied());
             }
             let ticks = self.read_through + 1..=self.last.min(self.read_through.saturating_add(self.stride));
-            for track in &mut self.tracks {
-                (track.log, track.played) = (chronicle.read(program, track.ty, track.change, ticks.clone())?, 0);
-            }
+            let kinds: Vec<_> = self.tracks.iter().map(|track| (track.ty, track.change)).collect();
+            self.tracks.iter_mut().for_each(|track| (track.log, track.played) = Default::default());
+            let logs = self.crew.read(program, chronicle, &kinds, ticks.clone())?;
+            self.tracks.iter_mut().zip(logs).for_each(|(track, log)| track.log = log);
             self.read_through = *ticks.end();
         }
     }
@@ -58,12 +65,8 @@ impl Tape {
     /// Hands over the changes of a tick that is not after the next.
     pub fn play(&mut self, tick: Tick, mut take: impl FnMut(TypeId, Change, &[&[i64]], usize)) {
         for Track { ty, change, log, played } in &mut self.tracks {
-            let len = log.ticks[*played..].iter().take_while(|&&it| it == tick).count();
-            if len > 0 {
-                let columns: Columns =
-                    log.rows.columns(..).iter().map(|column| &column[*played..*played + len]).collect();
+            if let Some((columns, len)) = log.next_rows(played, tick) {
                 take(*ty, *change, &columns, len);
-                *played += len;
             }
         }
     }
@@ -91,7 +94,7 @@ pub(super) fn each_delta(
 }
 
 /// How many ticks hold about as many changes of these types as are read at once.
-pub(super) fn stride(program: &Program, chronicle: &Chronicle, types: &[TypeId]) -> Result<Tick, Error> {
+pub(crate) fn stride(program: &Program, chronicle: &Chronicle, types: &[TypeId]) -> Result<Tick, Error> {
     let rows = chronicle.stored_rows(program, types)?;
     Ok((chronicle.head.now / (1 + rows / ROWS_AT_ONCE) as Tick).saturating_add(1).max(1))
 }

@@ -23,7 +23,7 @@ const MOST_TICKS_BEHIND: Tick = 100_000;
 #[derive(Default)]
 pub(super) struct Derive {
     layers: Vec<Layer>,
-    lagging: Option<Views>,
+    pub lagging: Option<Views>,
     /// The tick through which the lagging views are known, once the dataflows hold the world's state.
     caught_up: Option<Tick>,
     /// By pattern.
@@ -36,7 +36,7 @@ enum Layer {
 }
 
 /// What a view or pattern reads.
-pub(super) fn reads(program: &Program, derivation: &Derivation) -> Reads {
+pub(crate) fn reads(program: &Program, derivation: &Derivation) -> Reads {
     match derivation {
         Derivation::Pattern(index) => patterns::reads(program, &program.patterns[*index]),
         Derivation::Views { views, .. } => {
@@ -49,7 +49,7 @@ pub(super) fn reads(program: &Program, derivation: &Derivation) -> Reads {
 }
 
 /// The types that it fills, but for their faults.
-pub(super) fn products(program: &Program, derivation: &Derivation) -> Vec<TypeId> {
+pub(crate) fn products(program: &Program, derivation: &Derivation) -> Vec<TypeId> {
     match derivation {
         Derivation::Pattern(index) => {
             let pattern = &program.patterns[*index];

@@ -1,7 +1,9 @@
 //! Passes changes to a group of views, and takes the views' own changes back.
 
+use std::sync::Arc;
 use std::time::Instant;
 
+use whilom_cluster::Cluster;
 use whilom_dataflow::{Feed, Field, Group, Limits, Output, Shape, Time};
 use whilom_query::plan::{Layout, Source};
 use whilom_query::program::{Change, Program};
@@ -53,6 +55,21 @@ impl Views {
             changed: vec![0; views.len()],
             cost: Cost::default(),
         }
+    }
+
+    /// Moves views that have been given nothing yet to a cluster. See [`Group::spread`] for the twin.
+    pub fn spread(
+        &mut self,
+        cluster: &Arc<Cluster>,
+        twin: &Arc<Program>,
+        moment: &Moment,
+        meter: &Meter,
+    ) -> Result<(), Error> {
+        let limits = Limits { rounds: meter.limits.rounds, rows: meter.limits.rows };
+        let programs = [moment.program.clone(), twin.clone()];
+        self.group = Group::spread(cluster.clone(), programs, &self.views, moment.seed, limits)?;
+        self.feeds = self.group.feeds().to_vec();
+        Ok(())
     }
 
     pub fn next_due(&self) -> Option<Tick> {
@@ -237,7 +254,7 @@ pub(super) fn take_output(moment: &mut Moment, output: &Output) {
 }
 
 /// Adds changes to a derived type, given the declared columns of their rows.
-pub(super) fn take_rows(moment: &mut Moment, ty: TypeId, change: Change, tick: Tick, rows: &Rows) {
+pub(crate) fn take_rows(moment: &mut Moment, ty: TypeId, change: Change, tick: Tick, rows: &Rows) {
     if rows.is_empty() {
         return;
     }

@@ -16,7 +16,9 @@ mod snapshot;
 use std::sync::Arc;
 
 pub(crate) use clocks::strike;
-pub(crate) use retell::{Retold, read_in_history, reads_transient, rematch, retell};
+pub(crate) use derive::{products, reads as derivation_reads};
+pub(crate) use feeds::take_rows;
+pub(crate) use retell::{Retold, read_in_history, reads_transient, retell, retell_views, views_as_set_up};
 pub(crate) use revise::{Revision, carry_matcher, statement};
 use whilom_dataflow::Time;
 use whilom_query::plan::Reads;

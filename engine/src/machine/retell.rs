@@ -6,17 +6,18 @@ use std::sync::Arc;
 use whilom_dataflow::Time;
 use whilom_query::plan::Reads;
 use whilom_query::program::{Change, Derivation, Kind, Program};
-use whilom_query::value::{ESCHATON, NONE, Tick, TypeId};
+use whilom_query::value::{ESCHATON, Tick, TypeId};
 
 use super::Setting;
 use super::derive::{Derive, products, reads};
+use crate::crew::Crew;
 use crate::error::Error;
-use crate::history::Tape;
+use crate::exec::Meter;
+use crate::hindsight::Job;
+use crate::history::{Chronicle, Tape};
 use crate::patterns::Matcher;
 use crate::state::{KINDS, Moment};
-
-/// The chronicle's buffers are handed to the store when they hold this many words.
-const COMMIT_WORDS: usize = 1 << 20;
+use crate::table::Rows;
 
 /// The matchers of patterns that have heard the whole history, by pattern.
 #[derive(Default)]
@@ -62,7 +63,7 @@ pub(crate) fn retell(
         moment.history.is_live = true;
         let derive = Derive::new(&moment, &with_past, vec![], Retold::default(), setting.meter);
         let mut telling = Telling { moment, derive, fresh, recorded_through: if is_recorded { ESCHATON } else { -1 } };
-        telling.run(&inputs(program, &with_past, fresh), present.now, setting)?;
+        telling.run(&inputs(program, &with_past, fresh), present.now, &Crew::default(), setting)?;
         retold.0.extend(telling.derive.into_matchers());
     }
     for &derivation in pastless.iter().filter(|it| !is_recorded && matches!(it, Derivation::Views { .. })) {
@@ -71,20 +72,50 @@ pub(crate) fn retell(
     Ok(retold)
 }
 
-/// A pattern's matcher as it was after a tick, from the chronicle, which must have all that the pattern reads.
-pub(crate) fn rematch(
-    program: &Arc<Program>,
-    pattern: usize,
-    seed: u64,
-    tick: Tick,
+/// Records the history of some views, none of which reads the history of another. With a `twin` of the program, they
+/// are spread over the job's crew.
+pub(crate) fn retell_views(
+    Job { program, seed, last, crew, .. }: &Job,
+    views: &[&Derivation],
+    twin: Option<&Arc<Program>>,
     setting: &mut Setting,
-) -> Result<Matcher, Error> {
-    let (mut moment, only) = (Moment::new(program.clone(), seed, -1), [&Derivation::Pattern(pattern)]);
+) -> Result<(), Error> {
+    let made = views.iter().flat_map(|it| products(program, it));
+    let fresh: &Vec<TypeId> = &made.flat_map(|ty| [Some(ty), program.ty(ty).faults]).flatten().collect();
+    let mut moment = Moment::new(program.clone(), *seed, -1);
     moment.history.is_live = true;
-    let derive = Derive::new(&moment, &only, vec![], Retold::default(), setting.meter);
-    let mut telling = Telling { moment, derive, fresh: &[], recorded_through: ESCHATON };
-    telling.run(&inputs(program, &only, &[]), tick, setting)?;
-    Ok(telling.derive.into_matchers().next().expect("it has the pattern").1)
+    let mut derive = Derive::new(&moment, views, vec![], Retold::default(), setting.meter);
+    if let (Some(views), Some(cluster), Some(twin)) = (&mut derive.lagging, &crew.0, twin) {
+        views.spread(cluster, twin, &moment, setting.meter)?;
+    }
+    Telling { moment, derive, fresh, recorded_through: -1 }.run(&inputs(program, views, fresh), *last, crew, setting)
+}
+
+/// The rows that some views and `.partial`s had once tick 0 was set up, for those of which the chronicle can tell.
+pub(crate) fn views_as_set_up(
+    (program, seed): (&Arc<Program>, u64),
+    wanted: &[TypeId],
+    chronicle: &Chronicle,
+    meter: &Meter,
+) -> Result<Vec<(TypeId, Rows)>, Error> {
+    let (mut needed, mut views) = (wanted.to_vec(), vec![]);
+    for derivation in split(program, &program.type_ids().collect::<Vec<_>>()).0.into_iter().rev() {
+        if matches!(derivation, Derivation::Views { views, .. } if views.iter().any(|ty| needed.contains(ty))) {
+            needed.extend(reads(program, derivation).state);
+            views.insert(0, derivation);
+        }
+    }
+    let made: Vec<TypeId> = views.iter().flat_map(|it| products(program, it)).collect();
+    let is_partial = |ty: TypeId| matches!(program.ty(ty).kind, Kind::Partial(_));
+    let mut moment = Moment::new(program.clone(), seed, 0);
+    for ty in inputs(program, &views, &made).into_iter().filter(|&ty| !program.ty(ty).is_derived()) {
+        let started = chronicle.read(program, ty, Change::Start, 0..=0)?.rows;
+        moment.changes.delta_mut(ty).started.append(&started);
+    }
+    Derive::new(&moment, &views, made.clone(), Retold::default(), meter)
+        .set_up(&mut moment, Time { tick: 0, step: 0 })?;
+    let known = wanted.iter().filter(|&&ty| made.contains(&ty) || is_partial(ty));
+    Ok(known.map(|&ty| (ty, moment.changes.delta(ty).started.rows().clone())).collect())
 }
 
 /// The types that these derivations read, with their faults, but for the fresh ones.
@@ -118,11 +149,11 @@ struct Telling<'f> {
 }
 
 impl Telling<'_> {
-    fn run(&mut self, inputs: &[TypeId], last: Tick, setting: &mut Setting) -> Result<(), Error> {
+    fn run(&mut self, inputs: &[TypeId], last: Tick, crew: &Crew, setting: &mut Setting) -> Result<(), Error> {
         let program = self.moment.program.clone();
         let mut tracks: Vec<_> = inputs.iter().flat_map(|&ty| KINDS.map(|change| (ty, change))).collect();
         tracks.retain(|&(ty, change)| (change == Change::Occur) == program.ty(ty).is_event());
-        let mut tape = Tape::new(&program, setting.chronicle, &tracks, -1, last)?;
+        let mut tape = Tape::new(&program, setting.chronicle, &tracks, -1, last)?.read_by(crew)?;
         while self.moment.now < last {
             let due = [
                 tape.next_tick(&program, setting.chronicle)?,
@@ -137,25 +168,18 @@ impl Telling<'_> {
             if self.derive.lags_far(tick) || tick == last {
                 self.derive.catch_up(&mut self.moment, tick, self.recorded_through, setting)?;
             }
-            if self.recorded_through < 0 && setting.chronicle.open_words() > COMMIT_WORDS {
-                setting.chronicle.commit_scratch(&program)?;
+            if self.recorded_through < 0 {
+                setting.chronicle.commit_scratch_if_large(&program)?;
             }
         }
         Ok(())
     }
 
     fn tick(&mut self, tick: Tick, tape: &mut Tape, setting: &mut Setting) -> Result<(), Error> {
-        let Moment { program, changes, now, .. } = &mut self.moment;
-        changes.clear();
-        *now = tick;
+        self.moment.changes.clear();
+        self.moment.now = tick;
         setting.meter.restart();
-        tape.play(tick, |ty, change, columns, len| {
-            let delta = changes.delta_mut(ty);
-            delta.table_mut(change).insert(columns, len);
-            if change == Change::Start && matches!(program.ty(ty).kind, Kind::Existent) {
-                delta.starting.append(&delta.started.rows().clone().with_constant(NONE));
-            }
-        });
+        tape.play(tick, |ty, change, columns, len| self.moment.take_recorded(ty, change, columns, len));
         if tick == 0 {
             self.set_up()?;
         }

@@ -136,7 +136,7 @@ impl Builder<'_> {
             });
             let recipe = self.times(from, step.to).into_iter().chain(vars).chain(witness).collect();
             let completes = if step.to.stage > place.stage { place.stage as Word } else { SETTLED };
-            Edge { watch, to, recipe, completes }
+            Edge { watch, to, recipe, completes, claim: None }
         };
         alternatives(&stage.parts[step.part]).into_iter().enumerate().map(edge).collect()
     }

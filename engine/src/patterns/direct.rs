@@ -30,9 +30,9 @@ pub(super) struct Meeting<'a> {
     pub now: Tick,
 }
 
-impl Meeting<'_> {
+impl Values for Meeting<'_> {
     #[inline(always)]
-    pub fn value(&self, operand: Operand) -> Word {
+    fn value(&self, operand: Operand) -> Word {
         match operand {
             Operand::Const(word) => word,
             Operand::Now => self.now,
@@ -40,15 +40,20 @@ impl Meeting<'_> {
             Operand::Held(column) => self.held[column],
         }
     }
+}
+
+/// Whatever has a value for each operand.
+pub(super) trait Values {
+    fn value(&self, operand: Operand) -> Word;
 
     /// Writes as many of the operands' values as there is room for.
     #[inline]
-    pub fn fill(&self, words: &mut [Word], operands: &[Operand]) {
+    fn fill(&self, words: &mut [Word], operands: &[Operand]) {
         words.iter_mut().zip(operands).for_each(|(word, &operand)| *word = self.value(operand));
     }
 
     #[inline]
-    pub fn passes(&self, checks: &[Check]) -> bool {
+    fn passes(&self, checks: &[Check]) -> bool {
         checks.iter().all(|check| match *check {
             // Nearly every check is this, and a call would cost more than it does.
             Check::Compare(op, a, b) => compare(op, self.value(a), self.value(b)) == Some(true),
@@ -82,7 +87,7 @@ fn compare(op: Op, a: Word, b: Word) -> Option<bool> {
 }
 
 /// A test that cannot fail.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) enum Check {
     Compare(Op, Operand, Operand),
     /// Whether an update changed one of these columns.

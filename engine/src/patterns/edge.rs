@@ -2,10 +2,11 @@
 
 use whilom_query::value::Word;
 
-use super::direct::{Meeting, Operand};
+use super::direct::{Meeting, Operand, Values};
 use super::keyed::Keyed;
 use super::node::Node;
 use super::partials::{SETTLED, SINCE};
+use super::share::Claim;
 use super::turn::Turn;
 use super::watch::Watch;
 use crate::error::Trouble;
@@ -20,6 +21,8 @@ pub(super) struct Edge {
     pub recipe: Vec<Operand>,
     /// The stage that it completes, or [`SETTLED`].
     pub completes: Word,
+    /// On an edge from the start, the partial matches that this worker follows, unless that is all.
+    pub claim: Option<Claim>,
 }
 
 impl Edge {
@@ -34,7 +37,8 @@ impl Edge {
         turn: &mut Turn,
     ) -> Result<(), Trouble> {
         let (mut extended, mut row) = (std::mem::take(&mut turn.scratch.slots), std::mem::take(&mut turn.scratch.row));
-        let latest_guard = target.sentries.iter().map(|sentry| sentry.from).max().unwrap_or(-1);
+        let latest_guard = target.latest_guard();
+        let texts = &turn.scene.program.vocabulary.texts;
         let key_width = target.partials.held.key_width();
         row.resize(self.recipe.len(), 0);
         for at in 0..found.len() {
@@ -44,7 +48,8 @@ impl Edge {
                 meeting.fill(key, &self.recipe);
                 let since = key[SINCE].min(self.completes);
                 key[SINCE] = if since <= latest_guard { since } else { SETTLED };
-                if !self.is_outdone(key, meeting, target, turn) {
+                let is_own = self.claim.as_ref().is_none_or(|claim| claim.covers(key, texts));
+                if is_own && !self.is_outdone(key, meeting, target, turn) {
                     meeting.fill(witness, &self.recipe[key_width..]);
                     turn.merge(&mut target.partials.newborn, &row);
                 }

@@ -21,7 +21,12 @@ pub(super) struct Keyed {
 
 #[inline]
 fn hash(key: &[Word]) -> u64 {
-    key.iter().fold(0x243f_6a88_85a3_08d3, |hash, &word| {
+    hash_of(key.iter().copied())
+}
+
+#[inline]
+pub(super) fn hash_of(key: impl Iterator<Item = Word>) -> u64 {
+    key.fold(0x243f_6a88_85a3_08d3, |hash, word| {
         let product = u128::from(hash ^ word as u64) * 0x9e37_79b9_7f4a_7c15;
         product as u64 ^ (product >> 64) as u64
     })

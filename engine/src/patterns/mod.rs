@@ -3,6 +3,8 @@
 //! A pattern is an automaton (`shape`, `build`). Each `node` holds the `partials` that have come equally far, and
 //! indexes them for each stage and `unless` that can touch them (`watch`), so a tick costs what its events meet and not
 //! what is held. Partial matches with the same future merge, and keep the smallest witness.
+//!
+//! Workers can each follow a `share` of a pattern, and over a saved history most patterns can `walk` instead.
 
 mod build;
 mod direct;
@@ -17,11 +19,15 @@ mod planned;
 mod report;
 mod saved;
 mod shape;
+mod share;
 mod timers;
 mod turn;
+mod walk;
 mod watch;
 
-pub(crate) use report::Passage;
+pub(crate) use report::{Passage, passages};
+pub(crate) use share::Share;
+pub(crate) use walk::{Almanac, Trail, Walker};
 use whilom_query::plan::Reads;
 use whilom_query::program::{Change, Pattern, Program};
 use whilom_query::value::{Tick, TypeId, Word};
@@ -29,10 +35,15 @@ use whilom_query::value::{Tick, TypeId, Word};
 use self::node::Node;
 use self::outcome::{Found, Outcome};
 use self::partials::SETTLED;
+use self::shape::Shape;
 use self::turn::{Scratch, Turn};
 use crate::error::{Error, Trouble};
 use crate::exec::Scene;
+use crate::limits::Limits;
 use crate::table::Rows;
+
+/// With the usual limit on rows, this keeps a pattern to about 2 GB.
+const BYTES_PER_ROW: u64 = 100;
 
 /// Matches one pattern.
 #[derive(Debug)]
@@ -45,12 +56,31 @@ pub(crate) struct Matcher {
     outcome: Outcome,
     scratch: Scratch,
     found: Found,
+    /// Its capacity under the limits that it last met.
+    capacity: Option<(Limits, usize)>,
 }
 
 /// What a pattern's stages and `unless` clauses read.
 pub(crate) fn reads(program: &Program, pattern: &Pattern) -> Reads {
     let bodies = pattern.stages.iter().flat_map(|stage| &stage.parts).chain(pattern.guards.iter().map(|it| &it.body));
-    Reads::of(program, bodies.flatten())
+    let (mut reads, shape) = (Reads::of(program, bodies.flatten()), Shape(pattern));
+    let places = if pattern.while_alive { shape.places() } else { vec![] };
+    for (_, ty) in places.into_iter().flat_map(|place| shape.needed_alive(program, place)) {
+        reads.state.extend((!reads.state.contains(&ty)).then_some(ty));
+    }
+    reads
+}
+
+/// The most partial matches that an automaton may hold: as many as a tick may make rows, unless they take more than
+/// [`BYTES_PER_ROW`] each of the usual number.
+fn capacity(nodes: &[Node], limits: Limits) -> usize {
+    let held = nodes.iter().filter(|node| node.role != node::Role::Complete);
+    let bytes = |node: &Node| {
+        8 * (node.partials.types.len() + 3 * node.head.len()) + 48 * (2 + node.edges.len() + node.sentries.len())
+    };
+    let room = limits.rows.max(Limits::default().rows).saturating_mul(BYTES_PER_ROW);
+    let most = limits.rows.min(room / held.map(bytes).max().unwrap_or(1) as u64);
+    most.try_into().unwrap_or(usize::MAX)
 }
 
 impl Matcher {
@@ -65,7 +95,20 @@ impl Matcher {
         let upstream_faults = events.iter().filter_map(|&(ty, _)| program.ty(ty).faults).collect();
         let (matches, partial) = (Rows::new(width + witness.types.len()), Rows::new(1 + width));
         let found = Found { matches, opened: partial.clone(), closed: partial, fault: None };
-        Matcher { pattern: index, nodes, upstream_faults, outcome, scratch: Scratch::default(), found }
+        Matcher { pattern: index, nodes, upstream_faults, outcome, scratch: Scratch::default(), found, capacity: None }
+    }
+
+    /// One that follows only a share of the pattern, and reports `P.partial` only if it `keeps_open`.
+    pub fn of_share(program: &Program, index: usize, share: Share, keeps_open: bool) -> Matcher {
+        let mut matcher = Matcher::new(program, index);
+        share::restrict(program, index, &mut matcher.nodes, share);
+        matcher.outcome.keeps_open = keeps_open;
+        matcher
+    }
+
+    /// Ends its matching for good.
+    pub fn stop(&mut self) {
+        self.nodes = vec![];
     }
 
     /// Matches a tick. It must be given each tick that has events or that [`next_due`](Self::next_due) names, in order.
@@ -96,9 +139,12 @@ impl Matcher {
     }
 
     fn advance(&mut self, scene: &Scene) -> Result<(), Trouble> {
+        let limits = scene.meter.limits;
+        self.capacity.take_if(|(known, _)| *known != limits);
+        let &mut (_, capacity) = self.capacity.get_or_insert_with(|| (limits, capacity(&self.nodes, limits)));
         let Matcher { nodes, outcome, scratch, .. } = self;
         let pattern = &scene.program.patterns[self.pattern];
-        let (mut turn, mut held) = (Turn { scene, pattern, outcome, scratch, visited: 0 }, 0);
+        let (mut turn, mut held) = (Turn { scene, pattern, outcome, scratch, visited: 0, capacity }, 0);
         for next in 1..=nodes.len() {
             let (earlier, later) = nodes.split_at_mut(next);
             let node = &mut earlier[next - 1];

@@ -65,6 +65,11 @@ pub(super) struct Node {
 }
 
 impl Node {
+    /// The last stage in whose tick one of its sentries spares a partial match.
+    pub fn latest_guard(&self) -> Word {
+        self.sentries.iter().map(|sentry| sentry.from).max().unwrap_or(-1)
+    }
+
     /// Runs a tick, after every node that leads here. `later` begins with the node whose index is `next`.
     ///
     /// A match is extended before an `unless` can hit it, since that holds strictly between stages. A newborn is held
@@ -216,7 +221,7 @@ impl Node {
         self.edges.iter_mut().filter(|_| is_awake).for_each(|edge| edge.watch.add(slot, row));
         self.sentries.iter_mut().filter(|it| row[SINCE] > it.from).for_each(|it| it.watch.add(slot, row));
         self.once.iter_mut().for_each(|groups| _ = groups.add(slot, row));
-        if self.role != Role::Start {
+        if self.role != Role::Start && outcome.keeps_open {
             let head = self.head.iter().map(|column| column.map_or(NONE, |column| row[column]));
             let open_rows = &mut self.partials.open_rows;
             open_rows.resize(open_rows.len().max(slot as usize + 1), ABSENT);
@@ -231,7 +236,9 @@ impl Node {
             self.edges.iter_mut().for_each(|edge| edge.watch.remove(slot));
             self.sentries.iter_mut().for_each(|sentry| sentry.watch.remove(slot));
             self.once.iter_mut().for_each(|groups| _ = groups.remove(slot));
-            outcome.open.release(self.partials.open_rows[slot as usize]);
+            if outcome.keeps_open {
+                outcome.open.release(self.partials.open_rows[slot as usize]);
+            }
             self.partials.held.remove(slot);
         }
         is_held

@@ -38,6 +38,8 @@ pub(super) struct Outcome {
     /// This tick's matches, by their head.
     pub matches: Keyed,
     pub open: Open,
+    /// Whether anything wants `open`.
+    pub keeps_open: bool,
     /// The values of `once per` that have had their match.
     pub spent: Keyed,
     /// The head's columns that `once per` names.
@@ -53,6 +55,7 @@ impl Outcome {
         Outcome {
             matches: Keyed::new(width, width + witness_width),
             open: Open::new(1 + width),
+            keeps_open: true,
             spent: Keyed::new(once.len(), once.len()),
             once,
             head_types: pattern.outputs.iter().map(|var| pattern.vars[var.index()].ty).collect(),

@@ -29,6 +29,8 @@ pub(super) struct Turn<'t, 's> {
     pub scratch: &'t mut Scratch,
     /// The partial matches that were looked at and are not yet on the meter.
     pub visited: usize,
+    /// The most partial matches that the pattern may hold.
+    pub capacity: usize,
 }
 
 impl Turn<'_, '_> {
@@ -62,7 +64,7 @@ impl Turn<'_, '_> {
     pub fn account(&mut self, visited: usize, held: usize) -> Result<(), Trouble> {
         self.visited += visited;
         let meter = self.scene.meter;
-        if held as u64 > meter.limits.rows {
+        if held > self.capacity {
             return Err(self.explosion().into());
         }
         if self.visited >= UNMETERED {
@@ -78,7 +80,7 @@ impl Turn<'_, '_> {
 
     #[cold]
     fn explosion(&self) -> Diagnostic {
-        let (name, limit) = (&self.scene.program.ty(self.pattern.ty).name, self.scene.meter.limits.rows);
+        let (name, limit) = (&self.scene.program.ty(self.pattern.ty).name, self.capacity);
         let remedy = match self.pattern.within {
             Some(_) => "shorten its `within`",
             None => "give it a `within`, so that old ones end",

@@ -8,7 +8,7 @@ use whilom_query::program::{Arg, Body, Cond, Expr, Node, Program, Var, VarId};
 use whilom_query::source::Span;
 use whilom_query::value::{Tick, Ty, Word};
 
-use super::direct::{Meeting, Opening, Operand};
+use super::direct::{Meeting, Opening, Operand, Values};
 use super::groups::{Group, Groups};
 use super::keyed::Keyed;
 use super::planned::Planned;
@@ -93,6 +93,11 @@ impl Watch {
                 (Watch { groups: Groups::new(columns), opening, planned }, operands)
             }
         }
+    }
+
+    /// Its body, if that needs no plan.
+    pub fn whole_opening(&self) -> Option<&Opening> {
+        self.opening.as_ref().filter(|_| self.planned.is_none())
     }
 
     #[inline]

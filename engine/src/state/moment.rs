@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
-use whilom_query::program::{Change, Program};
-use whilom_query::value::{Tick, TypeId};
+use whilom_query::program::{Change, Kind, Program};
+use whilom_query::value::{NONE, Tick, TypeId, Word};
 
 use super::{Applied, Changes, KINDS, State};
 use crate::error::Error;
@@ -69,6 +69,23 @@ impl Moment {
         if !self.apply(ty, None).ended.is_empty() {
             self.state.table_mut(ty).compact();
         }
+    }
+
+    /// Adds changes from the chronicle to the tick's.
+    pub fn take_recorded(&mut self, ty: TypeId, change: Change, columns: &[&[Word]], len: usize) {
+        let delta = self.changes.delta_mut(ty);
+        delta.table_mut(change).insert(columns, len);
+        if change == Change::Start && matches!(self.program.ty(ty).kind, Kind::Existent) {
+            delta.starting.append(&delta.started.rows().clone().with_constant(NONE));
+        }
+    }
+
+    /// In tick 0, puts the rows that a type starts in the state, and leaves its updates for later.
+    pub fn set_up_started(&mut self, ty: TypeId) {
+        let updated = std::mem::take(&mut self.changes.delta_mut(ty).updated);
+        self.apply(ty, None);
+        let delta = self.changes.delta_mut(ty);
+        (delta.set_up, delta.updated) = (delta.started.len(), updated);
     }
 
     /// Reads a type's rows as of `now` from the world's file.

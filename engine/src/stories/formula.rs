@@ -4,8 +4,6 @@ use whilom_query::plan::Problem;
 use whilom_query::program::{Formula, Program, Var, VarId};
 use whilom_query::value::{Ty, Word};
 
-use super::Labeller;
-use crate::answer::Value;
 use crate::error::Error;
 use crate::exec::{Scene, Solver};
 use crate::table::Rows;
@@ -38,21 +36,4 @@ impl Evaluator {
         }
         Ok(())
     }
-}
-
-/// For each row, the smallest sentence that it gives. A reference goes by its name.
-pub(super) fn sentences(
-    scene: &Scene,
-    formula: &Formula,
-    rows: &Rows,
-    label: Labeller,
-) -> Result<Vec<Option<String>>, Error> {
-    let (program, clause, mut sentences) = (scene.program, &formula.clause, vec![None; rows.len()]);
-    Evaluator::new(program, formula).run(scene, rows, |at, pieces| {
-        let types = clause.outputs.iter().map(|var| clause.vars[var.index()].ty);
-        let values = types.zip(pieces).map(|(ty, &word)| Value::of(program, ty, word));
-        let sentence: String = values.map(|value| label(&value).unwrap_or_else(|| value.to_string())).collect();
-        sentences[at] = sentences[at].take().into_iter().chain([sentence]).min();
-    })?;
-    Ok(sentences)
 }

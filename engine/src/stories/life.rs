@@ -3,15 +3,15 @@
 use whilom_query::program::{Change, Telling};
 use whilom_query::value::{Base, TypeId, Word};
 
-use super::formula::sentences;
-use super::{Beat, Labeller, event_name, stop_if_cancelled};
+use super::telling::{Cue, tell};
+use super::{Beat, Outlook, event_name, stop_if_cancelled};
 use crate::answer::Value;
 use crate::error::Error;
 use crate::exec::Scene;
 use crate::table::Rows;
 
 /// Each recorded event that names an existent and that a `tell` applies to, by tick and then by sentence.
-pub(crate) fn life(scene: &Scene, who: (TypeId, Word), label: Labeller) -> Result<Vec<Beat>, Error> {
+pub(crate) fn life(outlook @ Outlook { scene, .. }: Outlook, who: (TypeId, Word)) -> Result<Vec<Beat>, Error> {
     let (program, mut beats) = (scene.program, vec![]);
     let is_alike = |a: &Telling, b: &Telling| (a.ty, a.change) == (b.ty, b.change);
     let kinds = program
@@ -20,23 +20,17 @@ pub(crate) fn life(scene: &Scene, who: (TypeId, Word), label: Labeller) -> Resul
         .enumerate()
         .filter(|(at, it)| !program.tellings[..*at].iter().any(|other| is_alike(it, other)));
     for (_, kind) in kinds {
-        let (mut ticks, mut rows) = events_naming(scene, kind.ty, kind.change, who)?;
-        for telling in program.tellings.iter().rev().filter(|it| is_alike(it, kind)) {
-            let told = sentences(scene, &telling.sentence, &rows, label)?;
-            for (at, sentence) in told.iter().enumerate().filter(|(_, sentence)| sentence.is_some()) {
-                let columns = program.ty(kind.ty).columns.iter().zip(rows.row(at));
-                let values =
-                    columns.map(|(column, word)| (column.name.clone(), Value::of(program, column.ty, word))).collect();
-                beats.push(Beat {
-                    tick: ticks[at],
-                    event: event_name(program, kind.ty, kind.change),
-                    values,
-                    sentence: sentence.clone(),
-                });
-            }
-            rows.retain(|at| told[at].is_none());
-            ticks =
-                ticks.into_iter().zip(&told).filter(|(_, sentence)| sentence.is_none()).map(|(tick, _)| tick).collect();
+        let (ticks, rows) = events_naming(scene, kind.ty, kind.change, who)?;
+        let formulas: Vec<_> =
+            program.tellings.iter().rev().filter(|it| is_alike(it, kind)).map(|it| &it.sentence).collect();
+        let cue = |(at, &tick)| Cue { tick, row: rows.row(at).to_vec(), formulas: formulas.clone() };
+        let cues: Vec<Cue> = ticks.iter().enumerate().map(cue).collect();
+        for (sentence, Cue { tick, row, .. }) in tell(outlook, &cues)?.into_iter().zip(cues).filter(|it| it.0.is_some())
+        {
+            let columns = program.ty(kind.ty).columns.iter().zip(row);
+            let values =
+                columns.map(|(column, word)| (column.name.clone(), Value::of(program, column.ty, word))).collect();
+            beats.push(Beat { tick, event: event_name(program, kind.ty, kind.change), values, sentence });
         }
     }
     beats.sort_by(|a, b| (a.tick, &a.sentence).cmp(&(b.tick, &b.sentence)));

@@ -1,16 +1,22 @@
 //! Lists what a pattern has found: `select` chooses among the recorded witnesses, by `rarity` or by the pattern's own
 //! score, and `narrate` puts the chosen into words.
 
+mod census;
 mod draft;
 mod formula;
 mod life;
 mod narrate;
+mod open;
 mod rarity;
 mod select;
 mod shortlist;
 mod story;
+mod telling;
+
+use std::sync::Arc;
 
 pub(crate) use life::life;
+pub(crate) use open::OpenStories;
 pub use story::{Beat, Hurdle, SiftOptions, Stories, Story};
 use whilom_query::plan::Reads;
 use whilom_query::program::{Change, Formula, Pattern, Program};
@@ -24,10 +30,18 @@ use crate::answer::Value;
 use crate::error::Error;
 use crate::exec::Scene;
 use crate::patterns::Passage;
-use crate::table::Rows;
 
 /// Gives the name of a reference, if it has one.
-pub(crate) type Labeller<'a> = &'a dyn Fn(&Value) -> Option<String>;
+pub(crate) type Labeller = fn(&Scene, &Value) -> Option<String>;
+
+/// The end of the history whose stories are told.
+#[derive(Clone, Copy)]
+pub(crate) struct Outlook<'a> {
+    pub scene: &'a Scene<'a>,
+    /// The scene's.
+    pub program: &'a Arc<Program>,
+    pub label: Labeller,
+}
 
 /// The `tell`s that may apply to a pattern's stories.
 fn sentences<'a>(program: &'a Program, pattern: &'a Pattern) -> impl Iterator<Item = &'a Formula> {
@@ -56,17 +70,16 @@ pub(crate) fn reads(program: &Program, pattern: &Pattern) -> Reads {
 
 /// A pattern's matches through the scene's tick, or else the `open` stories that its matcher gave.
 pub(crate) fn list(
-    scene: &Scene,
+    outlook @ Outlook { scene, label, .. }: Outlook,
     pattern: &Pattern,
-    open: Option<Rows>,
+    open: Option<OpenStories>,
     options: &SiftOptions,
-    label: Labeller,
 ) -> Result<Stories, Error> {
     let reader = Reader::new(scene.program, pattern);
     let about = options.about.as_deref().map(|who| About { who, label, known: Default::default() });
     let (mut shelf, limit) = (Shelf { reader: &reader, scene, open, about }, options.limit.unwrap_or(usize::MAX));
     let (chosen, total) = if options.rank { shelf.best(limit)? } else { shelf.first(limit)? };
-    let stories = Narrator { reader: &reader, scene, label }.stories(&chosen)?;
+    let stories = Narrator { reader: &reader, outlook }.stories(&chosen)?;
     Ok(Stories { pattern: scene.program.ty(pattern.ty).name.clone(), total, stories, funnel: vec![] })
 }
 

@@ -1,45 +1,29 @@
 //! Turns the chosen drafts into stories, with their sentences.
 
-use whilom_query::program::{Column, Cond, Telling, alternatives};
+use whilom_query::program::{Column, Cond, alternatives};
 use whilom_query::value::{ESCHATON, NONE, Word};
 
 use super::draft::{Draft, Happening, Reader};
-use super::formula::sentences;
 use super::select::Chosen;
-use super::{Beat, Labeller, Story, event_name, one_line};
+use super::telling::{Cue, tell};
+use super::{Beat, Outlook, Story, event_name, one_line};
 use crate::answer::Value;
 use crate::error::Error;
-use crate::exec::Scene;
-use crate::table::Rows;
 
 pub(super) struct Narrator<'a> {
     pub reader: &'a Reader<'a>,
-    pub scene: &'a Scene<'a>,
-    pub label: Labeller<'a>,
+    pub outlook: Outlook<'a>,
 }
 
-/// An event that is to be told, with its story's head and the place for its sentence.
-struct Cue<'a> {
-    happening: Happening<'a>,
-    head: &'a [Word],
-    sentence: Option<String>,
-}
-
-impl Narrator<'_> {
+impl<'a> Narrator<'a> {
     pub fn stories(&self, chosen: &[Chosen]) -> Result<Vec<Story>, Error> {
         let reader = self.reader;
-        let cues = chosen.iter().flat_map(|it| {
-            reader.happenings(&it.draft).map(|happening| Cue {
-                happening,
-                head: reader.head(&it.draft),
-                sentence: None,
-            })
-        });
-        let mut cues: Vec<Cue> = cues.collect();
-        self.tell(&mut cues)?;
-        let mut beats = cues.into_iter().map(|cue| self.beat(cue));
-        let story = |(Chosen { draft, terms, similar }, headline): (&Chosen, Option<String>)| {
-            let mut stages: Vec<Beat> = beats.by_ref().take(reader.happenings(draft).count()).collect();
+        let cues: Vec<Cue> = chosen.iter().flat_map(|it| self.cues(&it.draft)).collect();
+        let mut sentences = tell(self.outlook, &cues)?.into_iter();
+        let story = |Chosen { draft, terms, similar }: &Chosen| {
+            let headline = sentences.next().flatten();
+            let beat = |happening| self.beat(happening, sentences.next().flatten());
+            let mut stages: Vec<Beat> = reader.happenings(draft).map(beat).collect();
             stages.sort_by_key(|beat| beat.tick);
             let last_tick = draft.row.get(reader.program.ty(reader.pattern.record).columns.len()).copied();
             Story {
@@ -53,7 +37,7 @@ impl Narrator<'_> {
                 deadline: last_tick.filter(|&tick| tick != ESCHATON),
             }
         };
-        Ok(chosen.iter().zip(self.headlines(chosen)?).map(story).collect())
+        Ok(chosen.iter().map(story).collect())
     }
 
     fn named(&self, columns: &[Column], words: &[Word]) -> Vec<(String, Value)> {
@@ -62,54 +46,34 @@ impl Narrator<'_> {
         columns.iter().zip(words).map(value).collect()
     }
 
-    fn beat(&self, Cue { happening, sentence, .. }: Cue) -> Beat {
+    fn beat(&self, happening: Happening, sentence: Option<String>) -> Beat {
         let (program, event) = (self.reader.program, happening.event());
         let values = self.named(&program.ty(event.ty).columns, happening.values);
         Beat { tick: happening.tick, event: event_name(program, event.ty, event.change), values, sentence }
     }
 
-    /// A headline speaks of a whole story, so an open one has none.
-    fn headlines(&self, chosen: &[Chosen]) -> Result<Vec<Option<String>>, Error> {
-        let width = self.reader.program.ty(self.reader.pattern.record).columns.len();
-        let are_whole = chosen.iter().all(|it| it.draft.row.len() == width);
-        let Some(formula) = self.reader.pattern.headline.as_ref().filter(|_| are_whole) else {
-            return Ok(vec![None; chosen.len()]);
-        };
-        let mut heads = Rows::new(formula.inputs.len());
-        chosen.iter().for_each(|it| heads.push(it.draft.row.iter().copied()));
-        sentences(self.scene, formula, &heads, self.label)
+    /// One for the headline, which speaks of a whole story and so not of an open one, and then one for each event.
+    fn cues(&self, draft: &Draft) -> Vec<Cue<'a>> {
+        let Reader { program, pattern, .. } = *self.reader;
+        let (head, is_whole) = (self.reader.head(draft), draft.row.len() == program.ty(pattern.record).columns.len());
+        let headline = pattern.headline.iter().filter(|_| is_whole).collect();
+        let events = self.reader.happenings(draft).map(|it| self.cue(it, head));
+        [Cue { tick: draft.tick, row: head.into(), formulas: headline }].into_iter().chain(events).collect()
     }
 
     /// A stage's own `tell` comes first, and then the program's, the last written first.
-    fn tell(&self, cues: &mut [Cue]) -> Result<(), Error> {
-        for (index, stage) in self.reader.pattern.stages.iter().enumerate() {
-            let ways = stage
-                .parts
-                .iter()
-                .enumerate()
-                .flat_map(|(part, body)| (0..alternatives(body).len()).map(move |way| (part, way)));
-            for ((part, way), telling) in ways.zip(&stage.tellings) {
-                self.apply(telling, cues, |it| (it.beat.stage, it.beat.part, it.choice) == (index, part, way))?;
-            }
+    fn cue(&self, happening: Happening, head: &[Word]) -> Cue<'a> {
+        let (Reader { program, pattern, .. }, beat, event) = (self.reader, happening.beat, happening.event());
+        let stage = &pattern.stages[beat.stage];
+        let earlier_ways: usize = stage.parts[..beat.part].iter().map(|body| alternatives(body).len()).sum();
+        let general = program.tellings.iter().rev().filter(|it| (it.ty, it.change) == (event.ty, event.change));
+        let tellings = stage.tellings.get(earlier_ways + happening.choice).into_iter().chain(general);
+        let values = happening.values.iter().copied().chain(std::iter::repeat(NONE));
+        Cue {
+            tick: happening.tick,
+            row: values.take(program.ty(event.ty).columns.len()).chain(head.iter().copied()).collect(),
+            formulas: tellings.map(|it| &it.sentence).collect(),
         }
-        self.reader.program.tellings.iter().rev().try_for_each(|telling| {
-            self.apply(telling, cues, |it| (it.event().ty, it.event().change) == (telling.ty, telling.change))
-        })
-    }
-
-    fn apply(&self, telling: &Telling, cues: &mut [Cue], suits: impl Fn(&Happening) -> bool) -> Result<(), Error> {
-        let cues: Vec<&mut Cue> =
-            cues.iter_mut().filter(|cue| cue.sentence.is_none() && suits(&cue.happening)).collect();
-        let (mut rows, width) =
-            (Rows::new(telling.sentence.inputs.len()), self.reader.program.ty(telling.ty).columns.len());
-        for cue in &cues {
-            let values = cue.happening.values.iter().copied().chain(std::iter::repeat(NONE)).take(width);
-            rows.push(values.chain(cue.head.iter().copied()));
-        }
-        cues.into_iter()
-            .zip(sentences(self.scene, &telling.sentence, &rows, self.label)?)
-            .for_each(|(cue, sentence)| cue.sentence = sentence);
-        Ok(())
     }
 
     /// What an open story waits for.

@@ -1,5 +1,7 @@
 //! Chooses the stories to list. Each pass reads the chronicle a stretch at a time, and keeps only a shortlist.
 
+use std::collections::BinaryHeap;
+
 use hashbrown::HashMap;
 use whilom_query::program::{Change, Score};
 use whilom_query::value::word::to_float;
@@ -7,9 +9,9 @@ use whilom_query::value::{Base, NONE, Ty, Word};
 
 use super::draft::{Draft, Reader};
 use super::formula::Evaluator;
-use super::rarity::{Census, Rarity};
-use super::shortlist::{Anthology, Shortlist};
-use super::{Labeller, one_line, stop_if_cancelled};
+use super::rarity::{Overview, Rarity};
+use super::shortlist::{Anthology, Contender, Shortlist};
+use super::{Labeller, OpenStories, one_line, stop_if_cancelled};
 use crate::answer::Value;
 use crate::error::Error;
 use crate::exec::Scene;
@@ -32,26 +34,26 @@ pub(super) struct Shelf<'a> {
     pub reader: &'a Reader<'a>,
     pub scene: &'a Scene<'a>,
     /// The open stories, if those are wanted.
-    pub open: Option<Rows>,
+    pub open: Option<OpenStories>,
     pub about: Option<About<'a>>,
 }
 
 /// Tells whether a value is the one whom stories must be about.
 pub(super) struct About<'a> {
     pub who: &'a str,
-    pub label: Labeller<'a>,
+    pub label: Labeller,
     pub known: HashMap<(Ty, Word), bool>,
 }
 
 impl About<'_> {
-    fn is_in(&mut self, reader: &Reader, draft: &Draft) -> bool {
+    fn is_in(&mut self, reader: &Reader, scene: &Scene, draft: &Draft) -> bool {
         let width = reader.program.ty(reader.pattern.record).columns.len();
         let names = |&at: &usize| reader.cast.contains(&at) || matches!(reader.ty(at).base, Base::Ref { .. });
         (0..width).filter(names).filter(|&at| draft.row[at] != NONE).any(|at| {
             *self.known.entry((reader.ty(at), draft.row[at])).or_insert_with(|| {
                 let value = Value::of(reader.program, reader.ty(at), draft.row[at]);
                 value.to_string() == self.who
-                    || (self.label)(&value).is_some_and(|it| it.to_lowercase() == self.who.to_lowercase())
+                    || (self.label)(scene, &value).is_some_and(|it| it.to_lowercase() == self.who.to_lowercase())
             })
         })
     }
@@ -59,7 +61,7 @@ impl About<'_> {
 
 enum Judge<'a> {
     Own(&'a Score, Box<Evaluator>),
-    Rarity(Rarity<'a>),
+    Rarity(Box<Rarity<'a>>),
 }
 
 impl Judge<'_> {
@@ -87,22 +89,27 @@ impl Judge<'_> {
             Judge::Own(score, evaluator) => {
                 Judge::each_term(score, evaluator, scene, drafts, |at, _, term| scores[at] += term)?
             }
-            Judge::Rarity(rarity) => drafts
-                .iter()
-                .zip(&mut scores)
-                .for_each(|(draft, score)| rarity.each_term(draft, &mut |_, bits| *score += bits)),
+            Judge::Rarity(rarity) => scores = drafts.iter().map(|draft| rarity.score(draft)).collect(),
         }
         drafts.iter_mut().zip(scores).for_each(|(draft, score)| draft.score = score);
         Ok(())
     }
 
-    fn terms(&mut self, scene: &Scene, drafts: &[Draft]) -> Result<Vec<Vec<(String, f64)>>, Error> {
+    /// Scores a draft again, and tells whether the stories listed since have lowered it.
+    fn lowers(&self, draft: &mut Draft) -> bool {
+        let Judge::Rarity(rarity) = self else { return false };
+        let score = rarity.score(draft);
+        std::mem::replace(&mut draft.score, score) > score
+    }
+
+    /// The terms of the next story to be listed.
+    fn list(&mut self, scene: &Scene, draft: &Draft) -> Result<Vec<(String, f64)>, Error> {
         match self {
-            Judge::Rarity(rarity) => Ok(drafts.iter().map(|draft| rarity.terms(draft)).collect()),
+            Judge::Rarity(rarity) => Ok(rarity.list(draft)),
             Judge::Own(score, evaluator) => {
-                let mut terms = vec![vec![]; drafts.len()];
-                Judge::each_term(score, evaluator, scene, drafts, |at, term, size| {
-                    terms[at].push((one_line(scene.program, score.terms[term].0), size));
+                let mut terms = vec![];
+                Judge::each_term(score, evaluator, scene, std::slice::from_ref(draft), |_, term, size| {
+                    terms.push((one_line(scene.program, score.terms[term].0), size));
                 })?;
                 Ok(terms)
             }
@@ -129,7 +136,7 @@ impl<'a> Shelf<'a> {
     /// The best stories that do not resemble a better one, and how many there are in all.
     pub fn best(&mut self, limit: usize) -> Result<(Vec<Chosen>, usize), Error> {
         let (reader, scene, mut judge) = (self.reader, self.scene, self.judge()?);
-        let (mut anthology, mut has_more) = (Anthology::new(reader), true);
+        let (mut anthology, mut terms, mut has_more) = (Anthology::new(reader), vec![], true);
         while has_more && anthology.drafts.len() < limit {
             let mut shortlist = Shortlist::new(reader, limit.saturating_mul(SPARES).max(BATCH));
             self.each_batch(&mut |drafts| {
@@ -143,9 +150,18 @@ impl<'a> Shelf<'a> {
             })?;
             let drafts;
             (drafts, has_more) = shortlist.finish();
-            for draft in drafts {
-                if anthology.drafts.len() < limit {
-                    anthology.offer(draft);
+            // A score falls as better stories are listed, and one that falls below the shortlist waits for the next.
+            let least = drafts.last().filter(|_| has_more).cloned();
+            let mut queue: BinaryHeap<_> = drafts.into_iter().map(|draft| Contender(reader, draft)).collect();
+            while let Some(Contender(_, mut draft)) = queue.pop().filter(|_| anthology.drafts.len() < limit) {
+                if anthology.find(&draft).is_some() {
+                    continue;
+                }
+                if !judge.lowers(&mut draft) {
+                    terms.push(judge.list(scene, &draft)?);
+                    anthology.add(draft);
+                } else if least.as_ref().is_none_or(|least| reader.order(&draft, least).is_le()) {
+                    queue.push(Contender(reader, draft));
                 }
             }
         }
@@ -155,7 +171,6 @@ impl<'a> Shelf<'a> {
             drafts.iter().filter_map(|draft| anthology.find(draft)).for_each(|at| alike[at] += 1);
             Ok(())
         })?;
-        let terms = judge.terms(scene, &anthology.drafts)?;
         let chosen = anthology.drafts.into_iter().zip(terms).zip(alike);
         Ok((
             chosen.map(|((draft, terms), alike)| Chosen { draft, terms: Some(terms), similar: alike - 1 }).collect(),
@@ -168,14 +183,14 @@ impl<'a> Shelf<'a> {
         if let Some(score) = &reader.pattern.score {
             return Ok(Judge::Own(score, Box::new(Evaluator::new(reader.program, &score.formula))));
         }
-        // A story's pace is set against everyone's, whoever it is about.
-        let (about, mut paces) = (self.about.take(), Census::default());
+        // A story is set against everyone's, whoever it is about.
+        let (about, mut overview) = (self.about.take(), Overview::default());
         self.each_batch(&mut |drafts| {
-            drafts.iter().map(|draft| reader.span(draft)).for_each(|(start, end)| paces.add(end - start));
+            drafts.iter().for_each(|draft| overview.add(reader, draft));
             Ok(())
         })?;
         self.about = about;
-        Ok(Judge::Rarity(Rarity::new(reader, self.scene, paces)?))
+        Ok(Judge::Rarity(Box::new(Rarity::new(reader, self.scene, overview)?)))
     }
 
     /// Visits every story. An open one has the number of its events for a score.
@@ -193,7 +208,7 @@ impl<'a> Shelf<'a> {
                         Some(ticks) => (ticks[row], 0.0),
                         None => (reader.span(draft).1, reader.happenings(draft).count() as f64),
                     };
-                    len += usize::from(about.as_mut().is_none_or(|about| about.is_in(reader, draft)));
+                    len += usize::from(about.as_mut().is_none_or(|about| about.is_in(reader, scene, draft)));
                 }
                 stop_if_cancelled(scene)?;
                 visit(&mut drafts[..len])?;
@@ -201,7 +216,7 @@ impl<'a> Shelf<'a> {
             Ok(())
         };
         match open {
-            Some(rows) => take(rows, None),
+            Some(open) => open.each(scene.program, |rows| take(rows, None)),
             None => scene.chronicle.each_stretch(
                 scene.program,
                 reader.pattern.record,

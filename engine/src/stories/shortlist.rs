@@ -1,5 +1,7 @@
 //! The first few of very many stories, and which stories resemble one another.
 
+use std::cmp::Ordering;
+
 use hashbrown::HashMap;
 use whilom_query::value::random::absorb;
 use whilom_query::value::{NONE, Tick, Word};
@@ -45,10 +47,33 @@ impl<'a> Shortlist<'a> {
     }
 }
 
+/// A draft in a heap, from which the first to be listed comes first.
+pub(super) struct Contender<'a>(pub &'a Reader<'a>, pub Draft);
+
+impl Ord for Contender<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.0.order(&other.1, &self.1)
+    }
+}
+
+impl PartialOrd for Contender<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Contender<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Contender<'_> {}
+
 /// Stories of which none resembles another.
 ///
-/// Two resemble each other if they have the same cast, or share an event and someone in the cast, or have the same
-/// lead (the first of the cast) and overlap in time.
+/// Two resemble each other if they have the same cast, or share someone in the cast and also an event or their
+/// first and last ticks, or have the same lead (the first of the cast) and overlap in time.
 pub(super) struct Anthology<'a> {
     reader: &'a Reader<'a>,
     pub drafts: Vec<Draft>,
@@ -71,30 +96,30 @@ impl<'a> Anthology<'a> {
         self.marks(draft).iter().filter_map(|mark| self.by_mark.get(mark).copied()).chain(overlapping).min()
     }
 
-    /// Adds a draft unless it resembles one that is there.
-    pub fn offer(&mut self, draft: Draft) {
-        if self.find(&draft).is_none() {
-            let at = self.drafts.len();
-            self.by_mark.extend(self.marks(&draft).into_iter().map(|mark| (mark, at)));
-            if let Some(lead) = self.lead(&draft) {
-                let (start, end) = self.reader.span(&draft);
-                self.by_lead.entry(lead).or_default().push((start, end, at));
-            }
-            self.drafts.push(draft);
+    /// Adds a draft that resembles none that is there.
+    pub fn add(&mut self, draft: Draft) {
+        let at = self.drafts.len();
+        self.by_mark.extend(self.marks(&draft).into_iter().map(|mark| (mark, at)));
+        if let Some(lead) = self.lead(&draft) {
+            let (start, end) = self.reader.span(&draft);
+            self.by_lead.entry(lead).or_default().push((start, end, at));
         }
+        self.drafts.push(draft);
     }
 
     fn lead(&self, draft: &Draft) -> Option<Word> {
         self.reader.cast.first().map(|&column| draft.row[column]).filter(|&lead| lead != NONE)
     }
 
-    /// Hashes of its cast, and of each of its events with each of the cast.
+    /// Hashes of its cast, and of its span and each of its events with each of the cast.
     fn marks(&self, draft: &Draft) -> Vec<u64> {
         let hash = |seed: u64, words: &[Word]| words.iter().fold(seed, |hash, &word| absorb(hash, word as u64));
         let mut cast: Vec<Word> =
             self.reader.cast.iter().map(|&column| draft.row[column]).filter(|&it| it != NONE).collect();
         cast.sort_unstable();
         let mut marks: Vec<u64> = (!cast.is_empty()).then(|| hash(0, &cast)).into_iter().collect();
+        let (start, end) = self.reader.span(draft);
+        marks.extend(cast.iter().map(|&member| hash(2, &[member, start, end])));
         cast.extend(cast.is_empty().then_some(NONE));
         for it in self.reader.happenings(draft) {
             let event = hash(hash(1, &[it.event().ty.0.into(), it.tick]), it.values);

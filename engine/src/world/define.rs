@@ -129,7 +129,12 @@ impl World {
 
     /// Moves to a program that has the ledger's and these sources, and gives its new views and patterns their history.
     pub(super) fn redefine(&mut self, program: Arc<Program>, unrecorded: (Vec<Source>, NewFiles)) -> Result<(), Error> {
-        self.move_to(&program, self.ledger.seed(), self.first_altered(&program).is_some())?;
+        let mut twin = program.clone();
+        if self.crew.has_peers() {
+            let (records, mut files) = (self.ledger.records().len(), unrecorded.1.clone());
+            twin = Arc::new(self.ledger.compile(records, &unrecorded.0, &mut files, Arc::default())?);
+        }
+        self.move_to([&program, &twin], self.ledger.seed(), self.first_altered(&program).is_some())?;
         self.unrecorded = unrecorded;
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! A world as users hold it. Each file here adds one group of its methods.
 
+mod cluster;
 mod copy;
 mod define;
 mod describe;
@@ -28,6 +29,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub use cluster::Cluster;
 pub use describe::{Info, TypeInfo};
 pub use diff::{Difference, Mismatch};
 pub use explore::rehearse;
@@ -39,6 +41,7 @@ use whilom_query::source::Source;
 pub(crate) use why::{Archive, Vantage, Viewer};
 
 use crate::Options;
+use crate::crew::Crew;
 use crate::error::{Error, ErrorKind, Warning};
 use crate::exec::Meter;
 use crate::history::Chronicle;
@@ -74,6 +77,8 @@ pub struct World {
     meter: Meter,
     /// All work is done on these.
     threads: Arc<threads::Threads>,
+    /// Who shares the work on late views and patterns.
+    crew: Crew,
     keeping: keep::Keeping,
     /// Where its readers find its commits, once it has any.
     outlet: Option<reader::Outlet>,

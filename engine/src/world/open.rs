@@ -166,6 +166,7 @@ impl World {
             recalled: None,
             meter,
             threads: Arc::new(super::threads::Threads::start(threads)?),
+            crew: Default::default(),
             keeping: Default::default(),
             outlet: None,
             warnings: vec![],

@@ -71,6 +71,8 @@ impl World {
         self.on_pool(|world| {
             world.catch_up()?;
             world.reach_transients(tick, reads, query)?;
+            // Left to a plan's threads, the processes of a cluster could come to these in different orders.
+            reads.types().try_for_each(|ty| world.chronicle.deferred(world.program.ty(ty)).map(drop))?;
             if world.machine.is_none() || tick < world.now() {
                 world.recall(tick, reads)?;
             }

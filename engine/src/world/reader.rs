@@ -99,7 +99,7 @@ impl World {
         self.ledger = ledger;
         if std::mem::replace(&mut self.chronicle.head, head) != head {
             (self.machine, self.recalled) = (None, None);
-            self.on_pool(|world| world.move_to(&world.program.clone(), world.ledger.seed(), true))?;
+            self.on_pool(|world| world.move_to([&world.program.clone(); 2], world.ledger.seed(), true))?;
         }
         Ok(Some(self))
     }

@@ -11,9 +11,9 @@ use super::World;
 use super::fit::{refuse_former_names, refuse_misfit};
 use super::run::take_up_records;
 use crate::error::{Error, Warning};
+use crate::hindsight;
 use crate::ledger::Record;
 use crate::machine::{Revision, Setting, reads_transient, retell};
-use crate::state::Moment;
 
 impl World {
     /// Records a revision, in place of any unrecorded definitions, and commits it with a snapshot.
@@ -25,7 +25,7 @@ impl World {
         let program = Arc::new(ledger.program(self.program.vocabulary.texts.clone())?);
         refuse_misfit(&self.recorded, &program)?;
         refuse_former_names(&self.ledger, &self.recorded, &program)?;
-        self.move_to(&program, ledger.seed(), true)?;
+        self.move_to([&program; 2], ledger.seed(), true)?;
         let outcome = self.chronicle.adopt(&program);
         outcome.inspect_err(|error| self.keeping.broken = Some(error.clone()))?;
 
@@ -40,8 +40,14 @@ impl World {
     }
 
     /// Moves to a program, and gives its new views and patterns their history, which stays out of the file for now.
-    /// Unless it is done `afresh`, the unrecorded ones mean what they did and keep theirs.
-    pub(super) fn move_to(&mut self, program: &Arc<Program>, seed: u64, afresh: bool) -> Result<(), Error> {
+    /// Unless it is done `afresh`, the unrecorded ones mean what they did and keep theirs. The program comes with the twin
+    /// that [`hindsight::tell`] asks for.
+    pub(super) fn move_to(
+        &mut self,
+        [program, twin]: [&Arc<Program>; 2],
+        seed: u64,
+        afresh: bool,
+    ) -> Result<(), Error> {
         let known = if afresh { &self.recorded } else { &self.program };
         let fresh = types_beyond(known, program);
         if reads_transient(program, &fresh) {
@@ -53,26 +59,31 @@ impl World {
         if afresh {
             self.chronicle.discard_scratch();
         }
-        let outcome = self.tell_and_move(program, seed, &fresh);
+        let outcome = self.tell_and_move([program, twin], seed, &fresh);
         if outcome.is_err() {
             // Part of a history may have been written, so what was defined before is told again.
             self.canceller().reset();
             self.chronicle.discard_scratch();
             let (program, seed) = (self.program.clone(), self.ledger.seed());
-            let undone = self.tell_and_move(&program, seed, &types_beyond(&self.recorded, &program));
+            let undone = self.tell_and_move([&program; 2], seed, &types_beyond(&self.recorded, &program));
             undone.inspect_err(|error| self.keeping.broken = Some(error.clone()))?;
         }
         outcome
     }
 
-    fn tell_and_move(&mut self, program: &Arc<Program>, seed: u64, fresh: &[TypeId]) -> Result<(), Error> {
+    fn tell_and_move(&mut self, [program, twin]: [&Arc<Program>; 2], seed: u64, fresh: &[TypeId]) -> Result<(), Error> {
         self.chronicle.set_aside(program, fresh);
-        let nothing = Moment::new(program.clone(), seed, self.now());
-        let present = self.machine.as_ref().map_or(&nothing, |it| &it.moment);
-        let mut setting = Setting { chronicle: &mut self.chronicle, meter: &self.meter };
-        let retold = retell((program, seed), fresh, present, false, &mut setting)?;
-        if let Some(machine) = self.machine.take() {
-            self.machine = Some(Box::new(machine.revise(Revision { program, seed, fresh, retold }, &setting)?));
+        if let Some(present) = self.machine.as_ref().map(|it| &it.moment) {
+            let mut setting = Setting { chronicle: &mut self.chronicle, meter: &self.meter };
+            let revision = Revision {
+                program,
+                seed,
+                fresh,
+                retold: retell((program, seed), fresh, present, false, &mut setting)?,
+            };
+            self.machine = self.machine.take().map(|it| it.revise(revision, &setting).map(Box::new)).transpose()?;
+        } else {
+            hindsight::tell(&self.job(program, seed, self.now()), fresh, twin, &mut self.chronicle)?;
         }
         self.program = program.clone();
         Ok(())

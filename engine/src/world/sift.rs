@@ -7,11 +7,13 @@ use whilom_query::value::{Tick, TypeId, Word, word};
 use super::World;
 use super::describe::label_in;
 use crate::answer::Value;
+use crate::crew::Crew;
 use crate::error::{Error, ErrorKind};
 use crate::exec::Scene;
-use crate::machine::{Setting, carry_matcher, rematch};
-use crate::patterns::{self, Matcher};
-use crate::stories::{self, Beat, SiftOptions, Stories};
+use crate::hindsight::survey;
+use crate::machine::carry_matcher;
+use crate::patterns::{self, Matcher, passages};
+use crate::stories::{self, Beat, OpenStories, Outlook, SiftOptions, Stories};
 
 impl World {
     /// Lists a pattern's matches, each with the events behind it.
@@ -33,15 +35,15 @@ impl World {
         let index = pattern_named(&program, pattern)?;
         let pattern = &program.patterns[index];
         self.refuse_unrecorded(tick)?;
-        let open =
-            options.partial.then(|| self.with_matcher(index, tick, |it| it.open_stories(&program))).transpose()?;
+        let gather = |matchers: &[&Matcher], crew: &Crew| OpenStories::gather(&program, pattern, matchers, crew);
+        let open = options.partial.then(|| self.with_matchers(index, tick, gather)).transpose()?;
         let mut stories = self.with_scene(tick, &self.read_by_sift(pattern, tick, options), None, |scene| {
             refuse_failed(scene, pattern)?;
-            stories::list(scene, pattern, open, options, &|value| label_in(scene, value))
+            stories::list(Outlook { scene, program: &program, label: label_in }, pattern, open, options)
         })?;
         let is_barren = stories.total() == 0 && !options.partial && options.about.is_none();
         if is_barren && (tick == self.now() || transient_input(&program, pattern).is_none()) {
-            let passages = self.with_matcher(index, tick, |matcher| matcher.passages(pattern))?;
+            let passages = self.with_matchers(index, tick, |matchers, crew| passages(pattern, matchers, crew))?;
             stories.explain(&program, pattern, passages);
         }
         Ok(stories)
@@ -59,7 +61,9 @@ impl World {
             .ok_or_else(|| Error::request(format!("`{who}` is not a reference to an existent")))?;
         let mut reads = Reads::of(&program, program.tellings.iter().flat_map(|it| &it.sentence.clause.body));
         reads.state.extend(self.existents_at(tick));
-        self.with_scene(tick, &reads, None, |scene| stories::life(scene, who, &|value| label_in(scene, value)))
+        self.with_scene(tick, &reads, None, |scene| {
+            stories::life(Outlook { scene, program: &program, label: label_in }, who)
+        })
     }
 
     /// What scores and sentences read, with the existents whose names may be wanted.
@@ -80,12 +84,12 @@ impl World {
         self.program.type_ids().filter(move |&ty| is_there(self.program.ty(ty)))
     }
 
-    /// Looks at a pattern's matcher as it was after a tick.
-    fn with_matcher<T: Send>(
+    /// Looks at a pattern's matcher as it was after a tick, or at this process's shares of it.
+    fn with_matchers<T: Send>(
         &mut self,
         index: usize,
         tick: Tick,
-        look: impl FnOnce(&Matcher) -> T + Send,
+        look: impl FnOnce(&[&Matcher], &Crew) -> Result<T, Error> + Send,
     ) -> Result<T, Error> {
         let program = self.program.clone();
         let pattern = &program.patterns[index];
@@ -93,9 +97,8 @@ impl World {
         self.on_pool(|world| {
             if tick == world.now() && (is_own || transient.is_some() || world.machine.is_some()) {
                 world.wake()?;
-                return Ok(look(
-                    world.machine.as_ref().and_then(|it| it.matcher(index)).expect("a machine has every pattern"),
-                ));
+                let matcher = world.machine.as_ref().and_then(|it| it.matcher(index));
+                return look(&[matcher.expect("a machine has every pattern")], &Crew::default());
             }
             world.catch_up()?;
             // The chronicle lacks what the pattern saw, or what it meant then, so the world runs again from a snapshot.
@@ -104,15 +107,15 @@ impl World {
                 && (transient.is_some() || world.ledger.has_changed_meanings())
                 && let Some(matcher) = world.restore(tick)?.matcher_named(name)
             {
-                return Ok(look(&carry_matcher(matcher, &program, index)));
+                return look(&[&carry_matcher(matcher, &program, index)], &Crew::default());
             }
             if let Some(transient) = transient.map(|ty| &program.ty(ty).name) {
                 let message =
                     format!("`{name}` reads `{transient}`, which is transient, and was defined after tick {tick}");
                 return Err(Error::request(message));
             }
-            let mut setting = Setting { chronicle: &mut world.chronicle, meter: &world.meter };
-            Ok(look(&rematch(&program, index, world.ledger.seed(), tick, &mut setting)?))
+            let job = world.job(&program, world.ledger.seed(), tick);
+            survey(&job, index, &world.chronicle, |matchers| look(matchers, &job.crew))
         })
     }
 }

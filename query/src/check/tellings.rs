@@ -31,7 +31,16 @@ impl Checker {
         });
         for (at, stage) in stages.enumerate() {
             let Some(sentence) = &stage.tell else { continue };
-            for (event, event_span) in stage.parts.iter().flat_map(|part| leading_atoms(part)) {
+            let atoms: Vec<_> = stage.parts.iter().flat_map(|part| leading_atoms(part)).collect();
+            if atoms.iter().any(|(atom, _)| self.program.names.type_id(&atom.name).is_none()) {
+                let beats = self.program.patterns[index].witness.beats.iter().filter(|beat| beat.stage == at);
+                let events: Vec<_> = beats.take(stage.parts.len()).flat_map(|beat| beat.alternatives.clone()).collect();
+                let tell = |event| self.lower(Mode::Query, statement, |it| it.telling_by_head(event, sentence, &head));
+                let tellings = events.iter().map_while(tell).collect();
+                self.program.patterns[index].stages[at].tellings = tellings;
+                continue;
+            }
+            for (event, event_span) in atoms {
                 let tell = ast::Tell { event: names_only(event), event_span, sentence: sentence.clone(), body: vec![] };
                 let telling = self.lower(Mode::Query, statement, |lower| lower.telling(&tell, &head));
                 self.program.patterns[index].stages[at].tellings.extend(telling);

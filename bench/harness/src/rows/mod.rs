@@ -33,11 +33,13 @@ pub const ROWS: &[Row] = &[
     Row { name: "town", run: town::beside_floor },
     Row { name: "town-large", run: town::large },
     Row { name: "town-old", run: town::old },
+    Row { name: "town-sifted", run: town::sifted },
     Row { name: "views", run: views::beside_scratch },
     Row { name: "views-growth", run: views::growth },
     Row { name: "history", run: history::run },
     Row { name: "patterns", run: patterns::generated },
     Row { name: "otc", run: patterns::otc },
+    Row { name: "cluster", run: patterns::cluster },
     Row { name: "load", run: load::run },
 ];
 

@@ -1,9 +1,10 @@
 //! Sifting a saved history, beside DuckDB, a matcher in plain Rust and `fabula`.
 
 use std::fs;
+use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use floors::ratings;
 
 use super::{generated_ratings, load};
@@ -113,6 +114,25 @@ impl<'a> Saved<'a> {
 
 pub fn generated(setup: &Setup) -> Result<Vec<Line>> {
     Saved::new(setup, generated_ratings(setup)?.0, &setup.work)?.compare(15_000)
+}
+
+/// One pattern with very many partial matches, in one process and in three on this machine.
+pub fn cluster(setup: &Setup) -> Result<Vec<Line>> {
+    let (saved, hosts) = (Saved::new(setup, generated_ratings(setup)?.0, &setup.work)?, setup.work.join("hosts"));
+    let query = setup.whilom("query", &saved.world)?.arg("--with").arg(setup.home.join("waiting.wh"));
+    let query = query.arg("Ingratitude(a, b, praised) at t");
+    let alone = query.once()?;
+    ensure!(!alone.numbers().is_empty(), "the pattern has no match");
+    ensure!(setup.quick || alone.memory > 500e6, "one process should need over 500 MB");
+    let free = (0..3).map(|_| TcpListener::bind("127.0.0.1:0")).collect::<Result<Vec<_>, _>>()?;
+    fs::write(&hosts, free.into_iter().map(|it| Ok(format!("{}\n", it.local_addr()?))).collect::<Result<String>>()?)?;
+    let jobs = [0, 1, 2].map(|process| query.clone().arg("--hosts").arg(&hosts).arg(format!("--process={process}")));
+    let runs = std::thread::scope(|scope| jobs.map(|job| scope.spawn(move || job.once())).map(|it| it.join()));
+    let runs = runs.into_iter().map(|run| run.ok().context("a thread panicked")?).collect::<Result<Vec<Run>>>()?;
+    ensure!(runs[0].output == alone.output, "three processes answer otherwise than one");
+    let work = format!("peak memory of the largest of three processes, over {} events", grouped(saved.events));
+    let most = runs.iter().map(|run| run.memory).fold(0.0, f64::max);
+    Ok(vec![Line::bytes(work, most, AtMost(0.5)).beside("one process", alone.memory)])
 }
 
 pub fn otc(setup: &Setup) -> Result<Vec<Line>> {

@@ -1,4 +1,5 @@
-//! The example town, with its invariants and without its patterns: beside the floor, ten times larger, and grown old.
+//! The example town, with its invariants and without its patterns: beside the floor, ten times larger, grown old,
+//! and beside itself with patterns.
 
 use std::path::{Path, PathBuf};
 
@@ -83,6 +84,16 @@ pub fn large(setup: &Setup) -> Result<Vec<Line>> {
             .beside(small.name(), small.tick.cpu),
         Line::bytes("peak memory", large.tick.memory, AtMost(15.0)).beside(small.name(), small.tick.memory),
     ])
+}
+
+/// Patterns change nothing in the town, so both runs have the same history.
+pub fn sifted(setup: &Setup) -> Result<Vec<Line>> {
+    let (plain, world) = (at_forty(setup)?, setup.work.join("town-sifted.whdb"));
+    setup.record(setup.home.join("town.wh"), &world)?.arg(format!("--ticks={}", 39 * year(setup))).once()?;
+    let sifted = measure(setup, world, setup.size(YEAR, 280))?;
+    ensure!(sifted.people == plain.people, "the town has {} with patterns, and {} without", sifted.name(), plain.name());
+    let work = "a tick in year 40 with 20 patterns";
+    Ok(vec![Line::time(work, sifted.tick.cpu, AtMost(1.3)).beside("none", plain.tick.cpu)])
 }
 
 pub fn old(setup: &Setup) -> Result<Vec<Line>> {

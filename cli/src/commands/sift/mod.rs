@@ -1,15 +1,18 @@
 //! `whilom sift`.
 
 mod across;
+mod frequency;
 
 use std::path::{Path, PathBuf};
 
 use whilom::{SiftOptions, World};
 
+pub use self::frequency::Frequencies;
 use crate::failure::{Failure, Result};
 use crate::flags::{Global, given};
 use crate::output::Printer;
 use crate::progress::waiting;
+use crate::sharing::Sharing;
 use crate::worlds;
 
 /// List the stories that patterns find in a saved world, or count them in several
@@ -25,6 +28,8 @@ pub struct Args {
     /// Sift as if this were the last tick: a number, a date or a duration
     #[arg(long, value_name = "T", allow_negative_numbers = true)]
     at: Option<String>,
+    #[command(flatten)]
+    sharing: Sharing,
 }
 
 /// Which stories to list. The shell's `.sift` takes the same words.
@@ -55,9 +60,9 @@ pub fn run(mut args: Args, global: &Global) -> Result {
     if !others.is_empty() {
         return across::run(&[vec![args.world.clone()], others].concat(), &args, global);
     }
-    worlds::using(worlds::read(&args.world, &args.with, global.options())?, |world| {
+    worlds::using(args.sharing.read(&args.world, &args.with, global.options())?, |world| {
         let at = worlds::tick_of(world, args.at.as_deref())?;
-        args.wanted.print(world, at, &mut global.printer())
+        args.wanted.print(world, at, &mut args.sharing.printer(global))
     })
 }
 
@@ -79,7 +84,7 @@ impl Wanted {
         given(options, at, SiftOptions::at)
     }
 
-    fn patterns_of(&self, world: &World) -> Result<Vec<String>> {
+    pub fn patterns_of(&self, world: &World) -> Result<Vec<String>> {
         let all = || world.types().into_iter().filter(|ty| ty.kind == "pattern").map(|ty| ty.name).collect();
         let patterns: Vec<String> = if self.patterns.is_empty() { all() } else { self.patterns.clone() };
         if patterns.is_empty() {

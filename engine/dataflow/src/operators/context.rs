@@ -17,7 +17,7 @@ pub type Change = ((Stamp, TypeId, Row), i64);
 
 pub struct Context {
     pub program: Arc<Program>,
-    pub plan: Plan,
+    pub plan: Arc<Plan>,
     pub seed: u64,
     pub limits: Limits,
     /// The time through which the dataflow last ran.
@@ -33,7 +33,7 @@ pub struct Context {
 }
 
 impl Context {
-    pub fn new(program: Arc<Program>, plan: Plan, seed: u64, limits: Limits) -> Context {
+    pub fn new(program: Arc<Program>, plan: Arc<Plan>, seed: u64, limits: Limits) -> Context {
         let (settled, changes, raised, wheels, ahead) = Default::default();
         Context { program, plan, seed, limits, settled, changes, raised, wheels, ahead }
     }

@@ -4,11 +4,12 @@ use std::rc::Rc;
 
 use differential_dataflow::AsCollection;
 use differential_dataflow::consolidation::consolidate;
+use differential_dataflow::hashable::Hashable;
 use hashbrown::HashMap;
 use hashbrown::hash_map::EntryRef;
 use timely::container::CapacityContainerBuilder;
 use timely::dataflow::Scope;
-use timely::dataflow::channels::pact::Pipeline;
+use timely::dataflow::channels::pact::Exchange;
 use timely::dataflow::operators::Capability;
 use timely::dataflow::operators::generic::OutputBuilder;
 use timely::dataflow::operators::generic::builder_rc::OperatorBuilder;
@@ -98,8 +99,9 @@ pub fn in_order<'scope>(
 ) -> Collection<'scope, Stamp> {
     let mut builder = OperatorBuilder::new("Fold".into(), scope);
     let demand_inputs = demands.len();
+    let by_key = || Exchange::new(|((key, _), _, _): &(Pair, Stamp, i64)| key.hashed());
     let mut inputs: Vec<_> =
-        demands.into_iter().chain(values).map(|rows| builder.new_input(rows.inner, Pipeline)).collect();
+        demands.into_iter().chain(values).map(|rows| builder.new_input(rows.inner, by_key())).collect();
     let (output, stream) = builder.new_output();
     let mut output = OutputBuilder::<_, CapacityContainerBuilder<Updates<Stamp>>>::from(output);
     let (groups, before, after) = Default::default();

@@ -19,6 +19,7 @@ use timely::container::CapacityContainerBuilder;
 use timely::dataflow::channels::pact::Pipeline;
 use timely::dataflow::operators::Operator as _;
 use timely::dataflow::{InputHandle, ProbeHandle, Scope};
+use whilom_query::value::random::absorb;
 use whilom_query::value::{TypeId, Word};
 
 pub use context::{Change, Context};
@@ -37,6 +38,8 @@ type Arrangement<'scope, T> = Arranged<'scope, TraceAgent<ValSpine<Row, Row, T, 
 pub struct Dataflow {
     inputs: Vec<Input>,
     probe: ProbeHandle<Stamp>,
+    /// This worker's index, and how many there are. Each is shown every row, and feeds its share.
+    place: (u64, u64),
 }
 
 /// A pipeline on a feed, or on the unit row, which runs before its rows enter the dataflow.
@@ -68,19 +71,30 @@ impl Dataflow {
         for &check in &context.plan.checks {
             builder.collection(check).probe_with(&probe);
         }
-        Dataflow { inputs: builder.inputs, probe }
+        Dataflow { inputs: builder.inputs, probe, place: (scope.index() as u64, scope.peers() as u64) }
+    }
+
+    /// Whether this worker feeds what has no words to share it out by.
+    pub fn is_first(&self) -> bool {
+        self.place.0 == 0
     }
 
     /// Gives the unit row its time.
     pub fn start(&mut self, time: Stamp) {
-        self.inputs.iter_mut().filter(|input| input.origin == Origin::Unit).for_each(|input| input.send(&[], time, 1));
+        if self.is_first() {
+            self.inputs.iter_mut().filter(|it| it.origin == Origin::Unit).for_each(|it| it.send(&[], time, 1));
+        }
     }
 
     pub fn feed(&mut self, push: &Push, words: &[Word]) {
+        let (index, peers) = self.place;
+        let hash = |row: &[Word]| row.iter().fold(0, |hash, &word| absorb(hash, word as u64));
+        let is_own = |row: &&[Word]| peers == 1 || hash(row) % peers == index;
         for input in self.inputs.iter_mut().filter(|input| input.origin == Origin::Feed(push.feed)) {
             match words.len() / push.len {
+                0 if index > 0 => {}
                 0 => input.send(&[], push.time, push.diff * push.len as i64),
-                width => words.chunks_exact(width).for_each(|row| input.send(row, push.time, push.diff)),
+                width => words.chunks_exact(width).filter(is_own).for_each(|row| input.send(row, push.time, push.diff)),
             }
         }
     }

@@ -6,12 +6,13 @@ mod reads;
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
+use parking_lot::Mutex;
 use whilom_query::program::{Change, Kind, Program, TypeDef};
 use whilom_query::value::random::absorb;
 use whilom_query::value::{Tick, Ty, TypeId, Word};
 use whilom_storage::{Batch, Entry, Head, Part, Segment, Snapshot, Store, Stream};
 
-use super::Log;
+use super::{Log, Spool};
 use crate::error::Error;
 use crate::state::{Delta, KINDS, column_types};
 
@@ -40,6 +41,18 @@ fn is_kept(def: &TypeDef, change: Change) -> bool {
 /// Gives a store that has a type's chronicle through a tick, made again from the ledger in a world's own store.
 pub(crate) type Rebuild = dyn Fn(&Arc<Store>, &str, Tick) -> Result<Arc<Store>, Error> + Send + Sync;
 
+/// Makes the history that a type has up to the tick at which it was defined.
+type Make = dyn Fn(&Chronicle) -> Result<Spool, Error> + Send + Sync;
+
+/// A history that is made when it is first read.
+struct Deferred {
+    make: Box<Make>,
+    made: Mutex<Option<Arc<Spool>>>,
+}
+
+/// What waits of the unrecorded types is handed to their store when all that waits has this many words.
+const SCRATCH_WORDS: usize = 1 << 20;
+
 /// Types are known by name, since their ids differ from one revision of the program to another.
 pub(crate) struct Chronicle {
     pub store: Arc<Store>,
@@ -47,6 +60,8 @@ pub(crate) struct Chronicle {
     scratch: Option<Store>,
     /// The views and patterns that the world's ledger does not record.
     unrecorded: HashSet<String>,
+    /// Those of them whose earlier history is not in the scratch store.
+    deferred: HashMap<String, Deferred>,
     /// The last tick that is recorded, though maybe not yet committed, and the world's digest there.
     pub head: Head,
     /// By type and then by kind, what is not yet handed to a store.
@@ -63,9 +78,22 @@ pub(crate) struct Chronicle {
 
 impl Chronicle {
     pub fn new(store: Arc<Store>, head: Head, rebuild: Box<Rebuild>) -> Chronicle {
-        let (scratch, unrecorded, open, open_words, enclosures, answers, taps) = Default::default();
+        let (scratch, unrecorded, deferred, open, open_words, enclosures, answers, taps) = Default::default();
         let digests = Log::new(1);
-        Chronicle { store, scratch, unrecorded, head, open, open_words, digests, enclosures, rebuild, answers, taps }
+        Chronicle {
+            store,
+            scratch,
+            unrecorded,
+            deferred,
+            head,
+            open,
+            open_words,
+            digests,
+            enclosures,
+            rebuild,
+            answers,
+            taps,
+        }
     }
 
     /// Whether a type is the world's own, and not one that lasts only while the world is open.
@@ -88,6 +116,30 @@ impl Chronicle {
                 self.open_words += rows.len() * (rows.width() + 1);
             }
         }
+    }
+
+    /// The same for one kind of change in many ticks.
+    pub fn record_log(&mut self, def: &TypeDef, change: Change, log: Log) {
+        if !log.ticks.is_empty() {
+            self.open_words += log.rows.len() * (log.rows.width() + 1);
+            let open = &mut self.open.entry_ref(&def.name).or_default()[kind_of(change)];
+            *open = if open.ticks.is_empty() { log } else { Log::merged(vec![std::mem::take(open), log]) };
+        }
+    }
+
+    /// Leaves an unrecorded type's history so far to be made when it is first read.
+    pub fn defer(&mut self, def: &TypeDef, make: Box<Make>) {
+        self.deferred.insert(def.name.clone(), Deferred { make, made: Mutex::new(None) });
+    }
+
+    /// The history that was deferred of a type, if any was.
+    pub fn deferred(&self, def: &TypeDef) -> Result<Option<Arc<Spool>>, Error> {
+        let Some(Deferred { make, made }) = self.deferred.get(&def.name) else { return Ok(None) };
+        let mut made = made.lock();
+        if made.is_none() {
+            *made = Some(Arc::new(make(self)?));
+        }
+        Ok(made.clone())
     }
 
     /// Moves the head to a tick, which has a digest if it changed anything.
@@ -139,6 +191,11 @@ impl Chronicle {
         Ok(self.scratch.insert(scratch).submit(Batch { head: self.head, entries: vec![], segments, snapshot: None })?)
     }
 
+    /// The same, once there are enough of them.
+    pub fn commit_scratch_if_large(&mut self, program: &Program) -> Result<(), Error> {
+        if self.open_words > SCRATCH_WORDS { self.commit_scratch(program) } else { Ok(()) }
+    }
+
     /// What waits of the types that are the world's own, or of the others.
     fn take_segments(&mut self, program: &Program, revision: usize, own: bool) -> Vec<(Stream, Segment)> {
         let mut segments = vec![];
@@ -165,13 +222,14 @@ impl Chronicle {
             }
             self.open.insert(program.ty(ty).name.clone(), logs);
         }
-        (self.unrecorded, self.scratch) = Default::default();
+        (self.unrecorded, self.deferred, self.scratch) = Default::default();
         Ok(())
     }
 
     /// Forgets the types that the ledger does not record.
     pub fn discard_scratch(&mut self) {
         self.scratch = None;
+        self.deferred.clear();
         self.unrecorded.drain().for_each(|name| _ = self.open.remove(&name));
     }
 }

@@ -62,6 +62,9 @@ impl Chronicle {
             segment.block.columns.retain(|_| places.next().is_some_and(|at| columns.contains(&at)));
             visit(&Log::from_segment(segment, &types, program)?)
         };
+        if let Some(spool) = self.deferred(def)? {
+            each_segment(&spool.store.read()?, &stream, ticks.clone(), mask, stored)?;
+        }
         if self.is_own(def) {
             self.each_own_segment(&stream, ticks.clone(), mask, stored)?;
         } else if let Some(scratch) = &self.scratch {
@@ -129,8 +132,11 @@ impl Chronicle {
 
     /// How many changes of these types are stored.
     pub fn stored_rows(&self, program: &Program, types: &[TypeId]) -> Result<u64, Error> {
-        let mut rows = 0;
-        for store in [Some(&*self.store), self.scratch.as_ref()].into_iter().flatten() {
+        let (mut rows, mut spools) = (0, vec![]);
+        for (at, &ty) in types.iter().enumerate() {
+            spools.extend(self.deferred(program.ty(ty))?.filter(|_| !types[..at].contains(&ty)));
+        }
+        for store in [&*self.store].into_iter().chain(&self.scratch).chain(spools.iter().map(|it| &it.store)) {
             let streams = store.read()?.streams()?;
             let is_wanted =
                 |it: &Stream| it.part == Part::Chronicle && types.iter().any(|&ty| program.ty(ty).name == it.name);

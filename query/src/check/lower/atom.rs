@@ -26,7 +26,7 @@ struct Subject<'p> {
 impl<'p> Lower<'p> {
     pub(super) fn atom(&mut self, atom: &ast::Atom, span: Span) -> Checked<()> {
         if let Item::Def(def) = self.item(&atom.name)? {
-            return self.expand_def(def, atom, span);
+            return self.expand_def(def, atom, false, span);
         }
         let subject = self.subject(atom)?;
         if self.inherited_update(atom, subject.id, span)? {
@@ -51,8 +51,8 @@ impl<'p> Lower<'p> {
                 refuse(cond.span, "a stage must begin with an event", help)
             };
             let CondKind::Atom(atom) = &cond.kind else { return not_event() };
-            if matches!(this.item(&atom.name)?, Item::Def(_)) {
-                return not_event();
+            if let Item::Def(def) = this.item(&atom.name)? {
+                return this.leading_def(def, atom, cond.span);
             }
             let subject = this.subject(atom)?;
             if subject.change.is_none() || matches!(atom.when, When::During(_)) {
@@ -61,6 +61,17 @@ impl<'p> Lower<'p> {
             this.match_rows(subject, atom, Matching::leading(), true, cond.span)
         });
         self.conditions(rest);
+    }
+
+    /// A `def` with which a stage begins. Each of its clauses must begin with an event, and its `at` names the tick.
+    fn leading_def(&mut self, def: usize, atom: &ast::Atom, span: Span) -> Checked<()> {
+        let When::At(tick) = &atom.when else { return self.expand_def(def, atom, true, span) };
+        self.expand_def(def, &ast::Atom { when: When::Present, ..atom.clone() }, true, span)?;
+        let mut matching = Matching::leading();
+        let arg = self.match_tick(&mut matching, Matching::LAST, tick);
+        self.match_value(&mut matching, arg, now(tick.span));
+        self.out.extend(matching.finish());
+        Ok(())
     }
 
     pub(super) fn is_event(&self, atom: &ast::Atom) -> Checked<bool> {

@@ -89,7 +89,8 @@ impl Lower<'_> {
         Ok(binds)
     }
 
-    pub(super) fn expand_def(&mut self, def: usize, atom: &ast::Atom, span: Span) -> Checked<()> {
+    /// If it `leads` a stage, each clause is lowered as a stage's body.
+    pub(super) fn expand_def(&mut self, def: usize, atom: &ast::Atom, leads: bool, span: Span) -> Checked<()> {
         let (clauses, name) = (&self.program.names.defs[def], &atom.name.text);
         if !atom.suffixes.is_empty() || !matches!(atom.when, When::Present) {
             let message = format!("`{name}` is a `def`, so it has no events and no history");
@@ -97,8 +98,13 @@ impl Lower<'_> {
         }
         self.at_most(clauses.len(), "clauses of one `def`")?;
         let parameters: Vec<&str> = clauses[0].parameters.iter().map(|parameter| &*parameter.text).collect();
-        let passed = self.pass_arguments(name, &parameters, &atom.args)?;
-        let mut branches = self.each(clauses, |this, clause| this.def_clause(clause, &passed))?;
+        let (before, passed) = (self.out.len(), self.pass_arguments(name, &parameters, &atom.args)?);
+        if leads && self.out.len() > before {
+            let message = format!("a stage that begins with `{name}` can give it only variables and constants");
+            return refuse(span, message, "give it a new variable, and compare that afterwards");
+        }
+        let lower = if leads { Self::stage_body } else { Self::conditions };
+        let mut branches = self.each(clauses, |this, clause| this.def_clause(clause, &passed, lower))?;
         let keys: Vec<String> = (0..parameters.len()).map(|at| format!("parameter {}", at + 1)).collect();
         let (mut exports, mut uses) = (vec![], vec![]);
         for (at, passed) in &passed {
@@ -158,13 +164,18 @@ impl Lower<'_> {
 
 impl<'p> Lower<'p> {
     /// A clause as a branch, whose entries are the parameters that it binds, named by their positions.
-    fn def_clause(&mut self, clause: &'p ast::Definition<ast::Body>, passed: &[(usize, Passed)]) -> Checked<Inner> {
+    fn def_clause(
+        &mut self,
+        clause: &'p ast::Definition<ast::Body>,
+        passed: &[(usize, Passed)],
+        lower: fn(&mut Self, &[ast::Cond]),
+    ) -> Checked<Inner> {
         let given = passed.iter().filter_map(|(at, passed)| match passed {
             Passed::Value(value) => Some((&clause.parameters[*at], value.clone())),
             _ => None,
         });
-        let (((), bound), branch) = self
-            .inner(|this| Ok(this.expand(given.collect(), &clause.parameters, |this| this.conditions(&clause.body))))?;
+        let (((), bound), branch) =
+            self.inner(|this| Ok(this.expand(given.collect(), &clause.parameters, |this| lower(this, &clause.body))))?;
         let entries = clause.parameters.iter().enumerate().filter_map(|(at, parameter)| {
             let entry = bound.iter().find(|entry| entry.named && entry.name == parameter.text)?;
             Some(Entry { name: format!("parameter {}", at + 1), ..entry.clone() })

@@ -12,7 +12,7 @@ use crate::value::Ty;
 
 impl Lower<'_> {
     /// Lowers a stage's body, which begins with an event or with an `or` of such bodies.
-    fn stage_body(&mut self, body: &[ast::Cond]) {
+    pub(super) fn stage_body(&mut self, body: &[ast::Cond]) {
         match body {
             [cond @ ast::Cond { kind: CondKind::Any { branches, first: false }, .. }, rest @ ..] => {
                 self.recovering(cond, |this| this.alternatives(branches, false, cond.span, Self::stage_body));

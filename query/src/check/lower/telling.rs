@@ -1,7 +1,7 @@
 //! `tell` and `score`: formulas over the columns of an event or a match.
 
 use super::{Checked, Lower, REPORTED, refuse};
-use crate::program::{Arg, Column, Cond, Formula, Read, Score, Telling, VarId};
+use crate::program::{Arg, Column, Cond, EventColumns, Formula, Read, Score, Telling, VarId};
 use crate::source::Span;
 use crate::syntax::ast::{self, CondKind, ExprKind, Infix, When};
 use crate::value::scalar::Op;
@@ -28,6 +28,14 @@ impl Lower<'_> {
         inputs.extend(self.given_head(head, span));
         self.conditions(&written.body);
         Ok(Telling { ty: atom.ty, change: change.kind(), sentence: self.sentence(inputs, &written.sentence)? })
+    }
+
+    /// The `tell` of a stage that begins with a `def`, for one of its events. It sees only the pattern's `head`.
+    pub fn telling_by_head(&mut self, event: &EventColumns, written: &ast::Expr, head: &[Column]) -> Checked<Telling> {
+        let mut inputs: Vec<VarId> =
+            self.program.ty(event.ty).columns.iter().map(|it| self.new_var("", it.ty)).collect();
+        inputs.extend(self.given_head(head, written.span));
+        Ok(Telling { ty: event.ty, change: event.change, sentence: self.sentence(inputs, written)? })
     }
 
     /// A pattern's own `tell` line.
