@@ -47,6 +47,12 @@ pub(crate) struct Ledger {
     records: Vec<(Tick, Record)>,
     /// How many of them the store has.
     written: usize,
+    /// The seeds and revisions again. They are asked for in every tick, and a host may give millions of inputs.
+    landmarks: Vec<(Tick, Record)>,
+}
+
+fn is_landmark((_, record): &(Tick, Record)) -> bool {
+    matches!(record, Record::Seed(_) | Record::Revision)
 }
 
 impl Ledger {
@@ -58,11 +64,16 @@ impl Ledger {
             .into_iter()
             .map(|entry| Ok((entry.tick, Record::decode(&entry)?)))
             .collect::<Result<Vec<_>, Error>>()?;
-        Ok((reading.head()?, Ledger { written: records.len(), records }))
+        Ok((reading.head()?, Ledger::of(records.len(), records)))
+    }
+
+    fn of(written: usize, records: Vec<(Tick, Record)>) -> Ledger {
+        Ledger { landmarks: records.iter().filter(|it| is_landmark(it)).cloned().collect(), records, written }
     }
 
     pub fn add(&mut self, tick: Tick, record: Record) {
         self.records.push((tick, record));
+        self.landmarks.extend(self.records.last().filter(|it| is_landmark(it)).cloned());
     }
 
     /// The entries for the next commit.
@@ -87,13 +98,13 @@ impl Ledger {
 
     /// The records that were made by the end of a tick, as a ledger that no store has yet.
     pub fn cut(&self, tick: Tick) -> Ledger {
-        Ledger { records: self.through(tick).to_vec(), written: 0 }
+        Ledger::of(0, self.through(tick).to_vec())
     }
 
     /// The seed of the ticks after this one.
     pub fn seed_after(&self, tick: Tick) -> u64 {
         let seed = |(_, record): &(Tick, Record)| if let Record::Seed(seed) = record { Some(*seed) } else { None };
-        self.through(tick).iter().rev().find_map(seed).unwrap_or(0)
+        self.landmarks.iter().rev().filter(|(made, _)| *made <= tick).find_map(seed).unwrap_or(0)
     }
 
     pub fn seed(&self) -> u64 {
@@ -136,7 +147,7 @@ impl Ledger {
 
     /// How many revisions the program has had.
     pub fn revisions(&self) -> usize {
-        self.records.iter().filter(|(_, record)| *record == Record::Revision).count()
+        self.landmarks.iter().filter(|(_, record)| *record == Record::Revision).count()
     }
 
     /// The world that this one was forked from, and the last tick that they share.
