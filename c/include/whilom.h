@@ -235,7 +235,13 @@ WhilomStatus whilom_sift(struct WhilomWorld *world,
                          char **json);
 
 // Explains a fact as of a tick, or `WHILOM_NOW`, so many facts deep, as `whilom why --format json` does.
-WhilomStatus whilom_why(struct WhilomWorld *world, int64_t tick, const char *fact, size_t depth, char **json);
+WhilomStatus whilom_why(struct WhilomWorld *world,
+                        int64_t tick,
+                        const char *fact,
+                        const struct WhilomParameter *parameters,
+                        size_t count,
+                        size_t depth,
+                        char **json);
 
 // The warnings since the last call of this, as one string, which is empty if there are none.
 WhilomStatus whilom_warnings(struct WhilomWorld *world, char **report);

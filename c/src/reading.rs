@@ -91,11 +91,13 @@ pub unsafe extern "C" fn whilom_why(
     world: *mut WhilomWorld,
     tick: i64,
     fact: *const c_char,
+    parameters: *const WhilomParameter,
+    count: usize,
     depth: usize,
     json: *mut *mut c_char,
 ) -> WhilomStatus {
     let tick = Some(tick).filter(|&tick| tick != WHILOM_NOW);
-    unsafe { giving(json, || with(world, |it| as_json(&it.why(string(fact, "fact")?, tick, depth)?))) }
+    unsafe { giving(json, || with(world, |it| as_json(&it.why(phrase(fact, parameters, count)?, tick, depth)?))) }
 }
 
 /// The warnings since the last call of this, as one string, which is empty if there are none.

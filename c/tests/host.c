@@ -113,7 +113,7 @@ static void look_back(void) {
     OK(whilom_sift(world, "Again", "wall", false, false, SIZE_MAX, &json));
     CHECK(strstr(json, "[{\"pattern\":\"Again\",\"tick\":3,\"bindings\":{\"g\":2}"));
     whilom_string_free(json);
-    OK(whilom_why(world, WHILOM_NOW, "Alarm(2)", 1, &json));
+    OK(whilom_why(world, WHILOM_NOW, "Alarm($who)", &(WhilomParameter){"who", whilom_int(2)}, 1, 1, &json));
     CHECK(strstr(json, "the host answered true"));
     whilom_string_free(json);
 

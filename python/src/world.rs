@@ -177,7 +177,15 @@ impl World {
         self.with(py, |it| Ok(json(&it.sift(pattern, &options)?)))
     }
 
-    fn why(&self, py: Python, fact: &str, tick: Option<i64>, depth: usize) -> PyResult<String> {
+    fn why(
+        &self,
+        py: Python,
+        text: String,
+        parameters: &Bound<PyDict>,
+        tick: Option<i64>,
+        depth: usize,
+    ) -> PyResult<String> {
+        let fact = phrase(text, parameters)?;
         self.with(py, |it| Ok(it.why(fact, tick, depth)?.to_string()))
     }
 

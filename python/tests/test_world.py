@@ -88,7 +88,7 @@ def test_a_world_is_saved_followed_forked_and_explained(tmp_path: Path) -> None:
         assert [change.kind for change in changes.take()] == ["hold", "hold"]
         world.step()
         assert changes.take() == [(4, "Alive", "end", {"p": 2}), (4, "Gift", "occur", {"to": 1, "coins": 5})]
-        assert "the rule `end Person(2)`" in world.why("Person.end(2)")
+        assert "the rule `end Person(2)`" in world.why("Person.end($who)", who=2)
         fork = world.fork("2 days", constants={"GIFT": 9})
     fork.step()
     assert fork.query("Gift(_, coins) at t")["coins"].tolist() == [5, 5, 9]

@@ -129,9 +129,9 @@ class World:
         stories: list[Story] = json.loads(self._native.sift(pattern, self._tick(at), limit, who, rank, partial))
         return stories
 
-    def why(self, fact: str, *, at: Time | None = None, depth: int = 1) -> str:
+    def why(self, fact: str, /, *, at: Time | None = None, depth: int = 1, **parameters: Value) -> str:
         """Explains why a fact such as `Married(3, _)` holds or does not, as a tree to print."""
-        return self._native.why(fact, self._tick(at), depth)
+        return self._native.why(fact, parameters, self._tick(at), depth)
 
     def subscribe(self, *types: str) -> Subscription:
         """Follows types, views and patterns as one stream: the rows that they have now, and then their changes."""

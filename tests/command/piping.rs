@@ -60,7 +60,7 @@ fn a_world_goes_on_in_place_and_its_replies_are_the_commands_json() {
         &[
             json!({"step": 1}),
             json!({"sift": "Again", "rank": true, "about": 3}),
-            json!({"why": "Married(1, 3)", "depth": 2}),
+            json!({"why": "Married(1, $b)", "with": {"b": 3}, "depth": 2}),
             json!({"define": "view Rich(p) when Person(p), p.coins > 0;"}),
             json!({"types": true}),
         ],

@@ -164,3 +164,29 @@ fn only_rules_and_inputs_can_call_the_host() {
     world.step(1).unwrap();
     assert_eq!(world.query("E(n)").unwrap().one::<i64>().unwrap(), 2);
 }
+
+#[test]
+fn a_tick_runs_again_though_it_then_wants_answers_that_were_never_given() {
+    // Rows that come back take their old places, but not in a world that is restored while they are away.
+    let program = "extern fn wanted(n: int): bool; table N(n: int); event Found(); event Never(); event Both();
+        initially start N(n) when n in 0..9000;
+        end N(n) when now == 1, n in 0..2000;
+        start N(n) when now == 2, n in 0..2000;
+        Found() when now == 3, not { not { N(n), wanted(n) } };
+        Both() when wanted(-1), Never();";
+    let (folder, calls) = (tempfile::tempdir().unwrap(), Arc::new(AtomicI64::new(0)));
+    let counted = calls.clone();
+    let options = Options::default().threads(1).function("wanted", move |n: i64| {
+        counted.fetch_add(1, Relaxed);
+        Ok(n == 5)
+    });
+    let mut world = World::from_text(program, &options).unwrap();
+    world.step(1).unwrap();
+    world.save(folder.path().join("n.whdb"), false).unwrap();
+    world.step(2).unwrap();
+    let asked = calls.load(Relaxed);
+    assert!((1..=2000).contains(&asked), "{asked}");
+    assert!(world.fork(&Fork::at(3)).unwrap().query("Found()").unwrap().one::<bool>().unwrap());
+    assert!(world.why("Both()", Some(3), 1).unwrap().to_string().contains("the host gave no value for `wanted(-1)`"));
+    assert_eq!(calls.load(Relaxed), asked);
+}

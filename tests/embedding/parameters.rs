@@ -21,9 +21,10 @@ fn any_text_stays_that_text_through_saving_replay_and_why() {
     for words in AWKWARD {
         let heard = Phrase::new(r#"Talk(_, _, tone, $words), again = "{$words}""#).with("words", words);
         assert_eq!(world.query(heard).unwrap().one::<(String, String)>().unwrap(), ("Cold".into(), words.into()));
+        let reason = world.why(talk(words), None, 1).unwrap();
+        assert!(reason.holds() == Some(true) && reason.to_string().contains("the input `Talk($a"), "{reason}");
     }
     assert_eq!(world.query("n = count { Person(_) }").unwrap().one::<i64>().unwrap(), 2);
-    assert!(world.why(r#"Talk(1, 2, Cold, "Warm")"#, None, 1).unwrap().to_string().contains("the input `Talk($a"));
 }
 
 #[test]

@@ -109,7 +109,7 @@ impl Server<'_> {
             }
             Request::Why { fact, at, depth } => {
                 let tick = tick_of(world, at)?;
-                return Ok(Outcome::Reason { reason: world.why(&fact, tick, depth)? });
+                return Ok(Outcome::Reason { reason: world.why(fact, tick, depth)? });
             }
         }
         Ok(Outcome::Done {})

@@ -21,7 +21,7 @@ pub enum Request {
     Unsubscribe(Vec<String>),
     Define(String),
     Sift { pattern: String, options: SiftOptions, at: Option<String> },
-    Why { fact: String, at: Option<String>, depth: usize },
+    Why { fact: Phrase, at: Option<String>, depth: usize },
     Types,
     Save { path: PathBuf, force: bool },
 }
@@ -41,7 +41,7 @@ impl Request {
             "unsubscribe" => Request::Unsubscribe(keys.names(verb)?),
             "define" => Request::Define(keys.take(verb)?),
             "sift" => Request::Sift { pattern: keys.take(verb)?, options: keys.sifting()?, at: keys.time("at")? },
-            "why" => Request::Why { fact: keys.take(verb)?, at: keys.time("at")?, depth: keys.or("depth", 1)? },
+            "why" => Request::Why { fact: keys.phrase(verb)?, at: keys.time("at")?, depth: keys.or("depth", 1)? },
             "types" => keys.take::<Json>(verb).map(|_| Request::Types)?,
             _ => Request::Save { path: keys.take(verb)?, force: keys.or("force", false)? },
         };

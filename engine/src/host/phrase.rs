@@ -6,7 +6,7 @@ use whilom_query::value::Literal;
 
 use crate::{Error, Value};
 
-/// A query or input, with a value for each `$name` in it. A plain text converts to one that has none.
+/// A query, input or fact, with a value for each `$name` in it. A plain text converts to one that has none.
 ///
 /// A value is never read as source text, so it needs no quoting and can come from anyone.
 ///

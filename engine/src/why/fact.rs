@@ -1,9 +1,9 @@
 //! What is asked about: some rows of a type, or their changes, at a tick.
 
 use whilom_query::program::{Arg, Atom, Change, Cond, Expr, Kind, Node, Program, Read};
-use whilom_query::syntax::ast::ExprKind;
-use whilom_query::syntax::parse_expression;
-use whilom_query::value::{Tick, TypeId, Word};
+use whilom_query::syntax::ast::{CondKind, ExprKind};
+use whilom_query::syntax::parse_query;
+use whilom_query::value::{Literal, Tick, TypeId, Word};
 
 use crate::error::Error;
 use crate::table::Rows;
@@ -56,9 +56,13 @@ impl Fact {
         Fact { ty, change, row, tick, is_exact: true }
     }
 
-    pub fn parse(program: &Program, text: &str, tick: Tick) -> Result<Fact, Error> {
-        let is_lookup = parse_expression(0, text).is_ok_and(|it| matches!(it.kind.kind, ExprKind::Lookup(..)));
-        let query = program.query(&if is_lookup { format!("value = {text}") } else { text.into() })?;
+    pub fn parse(program: &Program, text: &str, parameters: &[(String, Literal)], tick: Tick) -> Result<Fact, Error> {
+        let is_lookup = parse_query(0, text).is_ok_and(|it| match &it.kind.body[..] {
+            [only] => matches!(&only.kind, CondKind::Test(value) if matches!(value.kind, ExprKind::Lookup(..))),
+            _ => false,
+        });
+        let asked = if is_lookup { format!("value = {text}") } else { text.into() };
+        let query = program.query_with(&asked, parameters.into())?;
         let fact = match &query.clause.body[..] {
             [Cond::Atom(atom)] => Fact::of_atom(program, atom, tick),
             [Cond::Bind(_, Expr { node: Node::Lookup { ty, keys, .. }, .. })] if is_lookup => keys

@@ -8,6 +8,7 @@ pub(crate) use archive::Archive;
 pub(crate) use scenes::{Vantage, Viewer};
 
 use super::World;
+use crate::Phrase;
 use crate::error::Error;
 use crate::why::{self, Fact, Reason};
 
@@ -28,15 +29,19 @@ impl World {
     /// assert_eq!(world.why(fact, Some(tick), 1)?.because()[0].text(), "the input `Spark(7)` in tick 1");
     /// # Ok::<(), whilom::Error>(())
     /// ```
-    pub fn why(&mut self, fact: &str, tick: Option<i64>, depth: usize) -> Result<Reason, Error> {
+    pub fn why(&mut self, fact: impl Into<Phrase>, tick: Option<i64>, depth: usize) -> Result<Reason, Error> {
+        self.explain_fact(&fact.into(), tick, depth)
+    }
+
+    fn explain_fact(&mut self, fact: &Phrase, tick: Option<i64>, depth: usize) -> Result<Reason, Error> {
         tick.map_or(Ok(()), |tick| self.refuse_unrecorded(tick))?;
-        let (atom, at) = why::split_tick(fact);
+        let (atom, at) = why::split_tick(&fact.text);
         let (tick, is_exact) = match at {
             Some("_") | None => (tick.unwrap_or(self.now()), at.is_none() && tick.is_some()),
             Some(at) => (self.parse_tick(at)?, true),
         };
         self.refuse_unrecorded(tick)?;
-        let fact = Fact { is_exact, ..Fact::parse(&self.program, atom, tick)? };
+        let fact = Fact { is_exact, ..Fact::parse(&self.program, atom, &fact.parameters, tick)? };
         self.on_pool(|world| {
             world.catch_up()?;
             why::explain(Archive::new(world), fact, depth)
