@@ -35,7 +35,7 @@ impl Changing {
                 rows.insert(ty, def.span);
             }
             let moving =
-                (0..def.columns.len()).filter(|&at| program.summarised(ty) >> at & 1 == 1 || at >= def.shown());
+                (0..def.columns.len()).filter(|&at| at >= def.shown().min(64) || program.summarised(ty) >> at & 1 == 1);
             features.extend(moving.map(|at| ((ty, at), def.span)));
         }
         let mut changing = Changing { rows, features };
