@@ -15,9 +15,11 @@ use crate::syntax::parse;
 const STANDARD: &[(&str, &str)] = &[
     ("std/control", include_str!("../../std/control.wh")),
     ("std/grids", include_str!("../../std/grids.wh")),
+    ("std/influence", include_str!("../../std/influence.wh")),
     ("std/intervals", include_str!("../../std/intervals.wh")),
     ("std/kinship", include_str!("../../std/kinship.wh")),
     ("std/ownership", include_str!("../../std/ownership.wh")),
+    ("std/packets", include_str!("../../std/packets.wh")),
 ];
 
 /// The text of a file of the standard library, such as `std/kinship`.
