@@ -1,6 +1,7 @@
 //! The dot commands. Each is a [`Command`] in a file of its kind, and a line in [`COMMANDS`].
 
 mod at;
+mod domains;
 mod explain;
 mod help;
 mod life;
@@ -30,6 +31,7 @@ pub const COMMANDS: &[Command] = &[
     population::POPULATION,
     plot::PLOT,
     map::MAP,
+    domains::DOMAINS,
     sift::SIFT,
     why::WHY,
     watch::WATCH,
