@@ -3,11 +3,14 @@
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
+use indicatif::{DecimalBytes, HumanCount, HumanDuration, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
+use whilom::gauge::{self, Pass};
 
 use crate::output::terminal;
+use crate::output::text::harmless;
 
 const PATIENCE: Duration = Duration::from_millis(300);
+const BAR: &str = "━╸─";
 const FRAME: Duration = Duration::from_millis(100);
 
 /// A count of work done, with its rate and, if the total is known, the time left. It is wiped when dropped.
@@ -23,7 +26,7 @@ impl Progress {
             Some(_) => format!("{{wide_bar:.cyan/dim}} {{human_pos}} of {{human_len}} {unit}, {{rate}}, {{eta}} left"),
             None => format!("{{spinner:.cyan}} {{human_pos}} {unit}, {{rate}}"),
         };
-        let style = style(&template).progress_chars("━╸─").with_key("rate", write_rate);
+        let style = style(&template).progress_chars(BAR).with_key("rate", write_rate);
         let bar = terminal::is_watched().then(|| total.map_or_else(ProgressBar::no_length, ProgressBar::new));
         Self {
             started: Instant::now(),
@@ -49,24 +52,43 @@ fn style(template: &str) -> ProgressStyle {
     ProgressStyle::with_template(template).expect("the templates are well formed")
 }
 
-/// Does work whose size is not known, under a spinner.
+/// Does work whose size is not known. It shows a bar while the library is in a long pass, and else a spinner.
 pub fn waiting<T>(doing: &'static str, work: impl FnOnce() -> T) -> T {
     if !terminal::is_watched() {
         return work();
     }
+    gauge::watch();
     let (working, done) = mpsc::channel::<()>();
     std::thread::scope(|scope| {
         scope.spawn(move || {
-            let spinner = ProgressBar::no_length().with_style(style("{spinner:.cyan} {msg}, {elapsed}"));
-            let spinner = spinner.with_message(doing);
-            let mut pause = PATIENCE;
+            let (line, mut pause) = (ProgressBar::no_length(), PATIENCE);
+            let spinner = style(&format!("{{spinner:.cyan}} {doing}, {{elapsed}}"));
+            let bar = style("{bar:20.cyan/dim} {wide_msg}").progress_chars(BAR);
             while done.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-                spinner.tick();
+                let pass = gauge::outermost().filter(|pass| pass.done() > 0 && pass.began.elapsed() > FRAME);
+                line.set_style(if pass.is_some() { bar.clone() } else { spinner.clone() });
+                if let Some(pass) = pass {
+                    line.set_length(pass.total);
+                    line.set_position(pass.done());
+                    line.set_message(report(&pass));
+                }
+                line.tick();
                 pause = FRAME;
             }
-            spinner.finish_and_clear();
+            line.finish_and_clear();
         });
         let _until_the_work_ends = working;
         work()
     })
+}
+
+/// The time left comes first, since a narrow terminal cuts the end off.
+fn report(pass: &Pass) -> String {
+    let rate = pass.done() as f64 / pass.began.elapsed().as_secs_f64();
+    let left = HumanDuration(Duration::from_secs(((pass.total - pass.done()) as f64 / rate).ceil() as u64));
+    let rate = match pass.unit {
+        "bytes" => DecimalBytes(rate as u64).to_string(),
+        unit => format!("{} {unit}", HumanCount(rate.ceil() as u64)),
+    };
+    format!("{left:#} left, {rate} a second, {}", harmless(&pass.doing))
 }

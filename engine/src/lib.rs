@@ -63,6 +63,8 @@ pub use error::{Error, ErrorKind, Warning};
 pub use host::{Change, ChangeKind, Phrase, Subscription};
 pub use options::Options;
 pub use stories::{Beat, Hurdle, SiftOptions, Stories, Story};
+#[doc(hidden)]
+pub use whilom_storage::gauge;
 pub use why::Reason;
 pub use world::rehearse;
 pub use world::{Canceller, Cluster, Difference, Fork, Info, Mismatch, Reader, TypeInfo, World, check, is_world};

@@ -12,6 +12,7 @@ mod commit;
 mod compaction;
 mod error;
 mod file;
+pub mod gauge;
 mod guard;
 mod log;
 mod model;

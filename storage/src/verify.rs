@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::error::{Error, Fault, Section};
 use crate::file::{self, Handle};
+use crate::gauge::Gauge;
 use crate::guard::guard;
 use crate::records::StreamRecord;
 use crate::{Part, Reading, Store, Tick, codec};
@@ -11,23 +12,30 @@ use crate::{Part, Reading, Store, Tick, codec};
 /// Decodes all that the manifest promises. The ledger goes first: damage reported elsewhere means that it is whole.
 pub(crate) fn contents(reading: &Reading) -> Result<(), Error> {
     reading.entries()?;
+    let gauge = Gauge::new(format_args!("checking"), reading.manifest().streams.iter().map(|it| it.rows).sum(), "rows");
     for part in [Part::Ledger, Part::Chronicle] {
         let mut streams = reading.manifest().streams.iter().filter(|stream| stream.part() == part);
-        streams.try_for_each(|stream| check_stream(reading, stream))?;
+        streams.try_for_each(|stream| check_stream(reading, stream, &gauge))?;
     }
-    for tick in reading.snapshots()? {
+    drop(gauge);
+    let snapshots = reading.snapshots()?;
+    let gauge = Gauge::new(format_args!("checking"), snapshots.len() as u64, "snapshots");
+    for tick in snapshots {
         reading.with_snapshot(tick, |log, parts| {
             let mut chunks = parts.iter().flat_map(|(_, chunks)| chunks);
             chunks.try_for_each(|chunk| codec::decode_block(chunk, |extent| log.read(extent)).map(drop))
         })?;
+        gauge.add(1);
     }
     Ok(())
 }
 
-fn check_stream(reading: &Reading, stream: &StreamRecord) -> Result<(), Error> {
+fn check_stream(reading: &Reading, stream: &StreamRecord, gauge: &Gauge) -> Result<(), Error> {
     let mut rows = 0;
     for segment in reading.segments(&stream.stream(), Tick::MIN..=Tick::MAX, u64::MAX)? {
-        rows += segment?.block.len as u64;
+        let len = segment?.block.len as u64;
+        rows += len;
+        gauge.add(len);
     }
     reading.guard(stream.part().into(), || {
         if rows == stream.rows { Ok(()) } else { Err(Fault::Damaged("a stream's rows do not match the manifest")) }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8};
 use flate2::read::MultiGzDecoder;
+use whilom_storage::gauge::Gauge;
 
 use super::encoding::{self, Transcoder};
 use super::problem::Problem;
@@ -38,6 +39,23 @@ pub(super) enum Input {
     Piped(Arc<[u8]>),
 }
 
+/// A file that reports how much of it has been read.
+struct Gauged(File, Gauge);
+
+impl Gauged {
+    fn open(path: &Path) -> io::Result<Self> {
+        let (file, name) = (File::open(path)?, path.file_name().unwrap_or_default().display());
+        let gauge = Gauge::new(format_args!("loading {name}"), file.metadata()?.len(), "bytes");
+        Ok(Self(file, gauge))
+    }
+}
+
+impl Read for Gauged {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&count| self.1.add(count as u64))
+    }
+}
+
 impl Input {
     pub fn new(path: &Path) -> Result<Self, Problem> {
         let kind = path.metadata().map_err(unreadable)?.file_type();
@@ -58,7 +76,7 @@ impl Input {
     /// The text as UTF-8. A file that shows no encoding is read as `encoding`, and UTF-8 is passed on unchecked.
     pub fn open(&self, encoding: &'static Encoding) -> Result<Stream, Problem> {
         let raw: Stream = match self {
-            Self::File(path) => Box::new(File::open(path).map_err(unreadable)?),
+            Self::File(path) => Box::new(Gauged::open(path).map_err(unreadable)?),
             Self::Piped(bytes) => Box::new(Cursor::new(bytes.clone())),
         };
         let (mut head, mut rest) = split_head(raw)?;

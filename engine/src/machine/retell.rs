@@ -7,6 +7,7 @@ use whilom_dataflow::Time;
 use whilom_query::plan::Reads;
 use whilom_query::program::{Change, Derivation, Kind, Program};
 use whilom_query::value::{ESCHATON, Tick, TypeId};
+use whilom_storage::gauge::Gauge;
 
 use super::Setting;
 use super::derive::{Derive, products, reads};
@@ -154,6 +155,7 @@ impl Telling<'_> {
         let mut tracks: Vec<_> = inputs.iter().flat_map(|&ty| KINDS.map(|change| (ty, change))).collect();
         tracks.retain(|&(ty, change)| (change == Change::Occur) == program.ty(ty).is_event());
         let mut tape = Tape::new(&program, setting.chronicle, &tracks, -1, last)?.read_by(crew)?;
+        let gauge = Gauge::new(format_args!("going through the history"), last.unsigned_abs(), "ticks");
         while self.moment.now < last {
             let due = [
                 tape.next_tick(&program, setting.chronicle)?,
@@ -162,6 +164,7 @@ impl Telling<'_> {
             ];
             let tick = due.into_iter().flatten().fold(last, Tick::min);
             self.tick(tick, &mut tape, setting)?;
+            gauge.set(tick.unsigned_abs());
             if setting.meter.is_cancelled() {
                 return Err(Error::cancelled());
             }

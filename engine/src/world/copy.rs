@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use whilom_query::value::Tick;
-use whilom_storage::{Batch, Head, Part, Reading, Segment, Snapshot, Store, Stream};
+use whilom_storage::gauge::Gauge;
+use whilom_storage::{Batch, Head, Part, Reading, Segment, Snapshot, Store, Stream, StreamInfo};
 
 use super::{Home, World};
 use crate::error::Error;
@@ -82,8 +83,11 @@ impl World {
         let mut types = ledger.former_types()?;
         types.extend(program.types.iter().map(|def| def.name.clone()));
         self.copy_streams(&reading, &store, head, |stream| last_copied(stream, &ledger, &types, tick))?;
-        for tick in reading.snapshots()?.into_iter().filter(|&it| it <= tick) {
+        let snapshots: Vec<Tick> = reading.snapshots()?.into_iter().filter(|&it| it <= tick).collect();
+        let gauge = Gauge::new(format_args!("copying"), snapshots.len() as u64, "snapshots");
+        for tick in snapshots {
             self.refuse_cancelled()?;
+            gauge.add(1);
             store.submit(Batch { head, snapshot: Some(whole_snapshot(&reading, tick)?), ..Batch::default() })?;
         }
         store.submit(Batch { head, entries: ledger.take_unwritten(), ..Batch::default() })?;
@@ -99,9 +103,15 @@ impl World {
         last: impl Fn(&Stream) -> Tick,
     ) -> Result<(), Error> {
         let (mut segments, mut words) = (vec![], 0);
-        for stream in from.streams()?.into_iter().map(|it| it.stream).filter(|it| last(it) >= 0) {
+        let streams: Vec<_> = from.streams()?.into_iter().filter(|it| last(&it.stream) >= 0).collect();
+        // Until a stream is read, its rows are taken to be spread evenly over its ticks.
+        let share = |it: &StreamInfo| ((last(&it.stream) as f64 + 1.0) / (it.last as f64 + 1.0)).min(1.0);
+        let total = streams.iter().map(|it| (it.rows as f64 * share(it)) as u64).sum();
+        let gauge = Gauge::new(format_args!("copying"), total, "rows");
+        for stream in streams.into_iter().map(|it| it.stream) {
             for segment in from.segments(&stream, 0..=last(&stream), u64::MAX)? {
                 let segment = segment?;
+                gauge.add(segment.block.len as u64);
                 words += segment.block.len * (segment.block.columns.len() + 1);
                 segments.push((stream.clone(), segment));
                 if words > BATCH_WORDS {

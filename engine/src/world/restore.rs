@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use whilom_query::value::{Tick, TypeId};
+use whilom_storage::gauge::Gauge;
 
 use super::run::{next_tick, take_up_records};
 use super::{Home, World};
@@ -56,7 +57,10 @@ impl World {
         let recorded = self.chronicle.digests(&self.program, machine.now() + 1..=tick)?;
         let mut recorded =
             recorded.ticks.iter().zip(recorded.rows.column(0)).map(|(&tick, &it)| (tick, it as u64)).peekable();
+        let first = machine.now();
+        let gauge = Gauge::new(format_args!("running again"), first.abs_diff(tick), "ticks");
         loop {
+            gauge.set(first.abs_diff(machine.now()));
             if self.ledger.through(machine.now()).iter().skip(machine.records_seen).any(|it| it.1 == Record::Revision) {
                 *machine = self.machine_at_snapshot(Some(machine.now()))?;
             }
@@ -81,7 +85,7 @@ impl World {
         }
     }
 
-    fn machine_at_snapshot(&self, snapshot: Option<Tick>) -> Result<Machine, Error> {
+    pub(super) fn machine_at_snapshot(&self, snapshot: Option<Tick>) -> Result<Machine, Error> {
         let records =
             snapshot.map_or(Ok(self.ledger.through(-1).len()), |tick| Machine::records_in(&self.chronicle, tick))?;
         let (seen, unseen) = self.ledger.records().split_at_checked(records).ok_or_else(|| match &self.home {

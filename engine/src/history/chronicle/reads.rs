@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use whilom_query::program::{Change, Program};
 use whilom_query::value::{Tick, Ty, TypeId};
+use whilom_storage::gauge::Gauge;
 use whilom_storage::{Part, Reading, Segment, Stream};
 
 use super::{Chronicle, digest_stream, kind_of, stream};
@@ -172,5 +173,11 @@ fn each_segment(
     if ticks.is_empty() {
         return Ok(());
     }
-    reading.segments(stream, ticks, columns)?.try_for_each(|segment| visit(segment?))
+    let first = (*ticks.start()).max(0);
+    let gauge = Gauge::new(format_args!("reading {}", stream.name), first.abs_diff(*ticks.end()), "ticks");
+    reading.segments(stream, ticks, columns)?.try_for_each(|segment| {
+        let segment = segment?;
+        gauge.set(segment.ticks.last().map_or(0, |&last| last.abs_diff(first)));
+        visit(segment)
+    })
 }
