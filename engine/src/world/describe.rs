@@ -1,8 +1,8 @@
 //! What a world is made of.
 
 use whilom_query::plan::{Reads, Source};
-use whilom_query::program::{Change, Domain, Kind, Shape, TypeDef};
-use whilom_query::value::{Base, NONE, TypeId, word};
+use whilom_query::program::{Change, Domain, Kind, Look, Shape, TypeDef};
+use whilom_query::value::{NONE, TypeId, word};
 use whilom_storage::{Part, StreamInfo};
 
 use super::{Home, World};
@@ -35,6 +35,9 @@ pub struct TypeInfo {
     pub owner: Option<String>,
     /// For a domain, each summary field's name and kind: `population`, `total`, `bounds` or `shares`.
     pub summary: Vec<(String, &'static str)>,
+    /// How it is drawn.
+    #[doc(hidden)]
+    pub look: Look,
 }
 
 /// The facts about a world's file.
@@ -88,22 +91,11 @@ fn summary_fields(def: &TypeDef, domain: &Domain) -> Vec<(String, &'static str)>
     population.map(|it| (it.name.clone(), "population")).into_iter().chain(fields).collect()
 }
 
-/// An existent's text features that are names, or else its first.
-fn name_columns(def: &TypeDef) -> Vec<usize> {
-    let texts = || def.columns.iter().enumerate().skip(1).filter(|(_, it)| it.ty.base == Base::Text);
-    if let Some((at, _)) = texts().find(|(_, it)| it.name == "name") {
-        return vec![at];
-    }
-    let named: Vec<usize> =
-        texts().filter(|(_, it)| it.name.ends_with("name") || it.name == "given").map(|(at, _)| at).collect();
-    if named.is_empty() { texts().take(1).map(|(at, _)| at).collect() } else { named }
-}
-
 /// The name of the existent that a reference is to, in a scene that has the state of its type.
 pub(super) fn label_in(scene: &Scene, value: &Value) -> Option<String> {
     let Value::Ref { of, id } = value else { return None };
     let (ty, texts) = (scene.program.find(of)?, &scene.program.vocabulary.texts);
-    let columns = Some(name_columns(scene.program.ty(ty))).filter(|columns| !columns.is_empty())?;
+    let columns = Some(scene.program.look(ty).label).filter(|columns| !columns.is_empty())?;
     let id = match &**id {
         Value::Int(int) => word::from_int(*int)?,
         other => texts.intern(&other.to_string()),
@@ -134,6 +126,7 @@ impl World {
                 summary: domain.map_or_else(Vec::new, |domain| summary_fields(def, domain)),
                 transient: def.transient,
                 symmetric: def.symmetric,
+                look: self.program.look(ty),
                 columns,
                 declaration: self.program.sources.text(def.span).into(),
             })
@@ -165,11 +158,12 @@ impl World {
         })
     }
 
-    /// The name of the existent that a reference is to: its `name`, or its text features that are names, or its first.
+    /// The name of the existent that a reference is to: the `label` that a `show` statement gives it, or else its
+    /// `name`, or its text features that are names, or its first.
     #[doc = example!(r#"assert_eq!(world.label(&Value::reference("Person", 2)).as_deref(), Some("Bo"));"#)]
     pub fn label(&mut self, value: &Value) -> Option<String> {
         let Value::Ref { of, .. } = value else { return None };
-        let ty = self.program.find(of).filter(|&ty| !name_columns(self.program.ty(ty)).is_empty())?;
+        let ty = self.program.find(of).filter(|&ty| !self.program.look(ty).label.is_empty())?;
         let reads = Reads { state: vec![ty], ..Reads::default() };
         self.with_scene(self.now(), &reads, None, |scene| Ok(label_in(scene, value))).ok()?
     }

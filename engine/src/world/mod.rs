@@ -10,6 +10,7 @@ mod fit;
 mod fork;
 mod keep;
 mod open;
+mod outline;
 mod profile;
 mod query;
 mod reader;

@@ -16,6 +16,7 @@ mod patterns;
 mod questions;
 mod rules;
 mod schedule;
+mod shows;
 mod tellings;
 mod types;
 mod views;

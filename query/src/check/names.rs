@@ -136,6 +136,7 @@ impl Checker {
             }
             StatementKind::Include(_)
             | StatementKind::Tell(_)
+            | StatementKind::Show(_)
             | StatementKind::Load(_)
             | StatementKind::Refine(_)
             | StatementKind::Never(..)

@@ -44,6 +44,7 @@ impl Checker {
                 self.program.loads.extend(load);
             }
             StatementKind::Tell(tell) => self.tell(statement, tell),
+            StatementKind::Show(show) => self.show(statement, show),
             StatementKind::Pattern(pattern) => self.presentation(statement, pattern),
             StatementKind::Type(declaration) => self.rate(declaration, statement),
             // These are checked where they are used, but a name that is nowhere declared is wrong even if they are not.

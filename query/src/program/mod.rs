@@ -4,6 +4,7 @@
 mod body;
 mod expr;
 mod load;
+mod look;
 mod pattern;
 mod rule;
 mod tree;
@@ -13,6 +14,7 @@ mod witness;
 pub use body::*;
 pub use expr::*;
 pub use load::*;
+pub use look::*;
 pub use pattern::*;
 pub use rule::*;
 pub use tree::*;
@@ -42,6 +44,8 @@ pub struct Program {
     pub patterns: Vec<Pattern>,
     /// The `tell` statements, in the program's order.
     pub tellings: Vec<Telling>,
+    /// What the `show` statements say.
+    pub shown: Shown,
     /// Every view and pattern, each after the views and patterns that it reads.
     pub derivations: Vec<Derivation>,
     /// The `load` statements.

@@ -61,6 +61,7 @@ pub enum StatementKind {
     View(Definition<Body>),
     Pattern(Box<Definition<Pattern>>),
     Tell(Box<Tell>),
+    Show(Show),
     Load(Box<Load>),
     Never(Box<Expr>, Body),
     Refine(Box<Refine>),
@@ -162,6 +163,14 @@ pub enum TypeOption {
         period: Expr,
         toward: Option<Expr>,
     },
+}
+
+/// `show Town(label: [title, county], observer)` or `show Soil(Clay: "#b5651d")`.
+#[derive(Clone, Debug)]
+pub struct Show {
+    pub name: Name,
+    /// A role with its columns, or a variant with its colour.
+    pub entries: Vec<(Name, Vec<Name>)>,
 }
 
 /// `relation R = A start >= 50 end < 40`.

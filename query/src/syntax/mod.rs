@@ -9,6 +9,7 @@ mod line;
 mod load;
 mod parser;
 mod pattern;
+mod show;
 mod statement;
 mod text;
 pub mod token;

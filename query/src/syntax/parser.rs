@@ -114,7 +114,7 @@ impl<'s> Parser<'s> {
         let declared = match keyword {
             "enum" => usize::MAX,
             "transient" | "extern" => 2,
-            "load" | "never" | "initially" | "tell" | "refine" | "budget" | "attend" | "wake" | "keep" => 0,
+            "load" | "never" | "initially" | "tell" | "show" | "refine" | "budget" | "attend" | "wake" | "keep" => 0,
             _ => usize::from(!is_capital(keyword) && !RESERVED.contains(&keyword)),
         };
         let calendar = (keyword == "calendar").then(|| self.name_of(self.tokens[first]));

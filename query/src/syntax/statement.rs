@@ -37,6 +37,7 @@ impl Parser<'_> {
                 StatementKind::Pattern(Box::new(self.definition(name, Self::pattern)?))
             }
             "tell" => StatementKind::Tell(Box::new(self.tell()?)),
+            "show" => StatementKind::Show(self.show()?),
             "load" => StatementKind::Load(Box::new(self.load()?)),
             "refine" => StatementKind::Refine(Box::new(self.refinement()?)),
             "never" => StatementKind::Never(Box::new(self.sentence()?), self.when()?),

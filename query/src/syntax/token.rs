@@ -39,6 +39,7 @@ pub const DECLARING: &[&str] = &[
     "load",
     "never",
     "tell",
+    "show",
     "initially",
     "domain",
     "refine",

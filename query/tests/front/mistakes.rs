@@ -14,6 +14,28 @@ fn assert_each(table: &str) {
 }
 
 #[test]
+fn a_show_statement_is_checked() {
+    assert_each(
+        r##"
+        show Persn(label: name); => no type or enum `Persn` & `Person`?
+        show Person(lable: name); => no role `lable` & `label`?
+        show Person(label: [name, nme]); => no column `nme` & `name`?
+        show Person(label: mood); => `label` is a text
+        show Person(label); => needs a column
+        show Person(x: mood); => both an `x` and a `y`
+        show Person(born: mood, born: mood); => given twice
+        show Person(observer); => cannot be the `observer`
+        show Person(parents: name); => another type
+        show Friend(parents: a); => both `parents` and a `child`
+        show Talk(partners); => cannot hold `partners`
+        show Talk(label: a); => for an existent
+        show Tone(Wram: "#ff0000"); => no variant `Wram` & `Warm`?
+        show Tone(Warm: "red"); => needs a colour & hexadecimal
+        "##,
+    );
+}
+
+#[test]
 fn misspelt_names_get_a_suggestion() {
     assert_each(
         r#"
