@@ -7,8 +7,10 @@ mod interrupt;
 mod output;
 mod pipe;
 mod progress;
+mod serve;
 mod sharing;
 mod shell;
+mod survey;
 mod worlds;
 
 use std::process::ExitCode;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use whilom::{Answer, ErrorKind, Options, World};
+use whilom::{Answer, ErrorKind, Options, Phrase, World};
 
 use crate::failure::{Failure, Result};
 use crate::flags::Setup;
@@ -103,7 +103,7 @@ pub fn run_to(world: &mut World, last: i64) -> Result {
 }
 
 /// Answers a query as of a tick, or as of now.
-pub fn ask(world: &mut World, query: &str, at: Option<i64>) -> Result<Answer> {
+pub fn ask(world: &mut World, query: impl Into<Phrase>, at: Option<i64>) -> Result<Answer> {
     let answer = waiting("answering", || match at {
         Some(tick) => world.query_at(query, tick),
         None => world.query(query),

@@ -47,6 +47,19 @@ fn a_life_is_found_by_any_text_and_folds_what_is_frequent() {
 }
 
 #[test]
+fn help_and_a_bare_id_are_about_the_chief_existent_and_views_are_folded() {
+    let sandbox = Sandbox::new();
+    let program = "existent Clan(id: int); existent Elf(id: int); relation Owns(c: Clan);
+        relation Knows(a: Elf, b: Elf); relation Wed(a: Elf, b: Elf) exclusive; view Peer(a, b) when Elf(a), Elf(b);
+        Clan(1); initially start Elf(i) when i in 1..=3;";
+    sandbox.write("elves.wh", program);
+    let seen = sandbox.piping("repl elves.wh", ".help\n.life 1").success();
+    for phrase in ["  Elf(p) during", "  Wed(a, b) during", "1, Elf 1, has existed", "Peer  5 times"] {
+        assert!(seen.contains(phrase), "no `{phrase}` in:\n{seen}");
+    }
+}
+
+#[test]
 fn a_population_is_a_curve_and_a_pyramid_or_their_rows() {
     let counts = "tick,count\n0,3\n1,3\n2,3\n3,3\n4,2\n\ntick,count\n0,0\n1,0\n2,0\n3,1\n4,0\n";
     assert_eq!(family(".format csv\n.at 4\n.population Person\n.population Gift"), counts);

@@ -15,6 +15,7 @@ mod running;
 #[path = "../sandbox.rs"]
 mod sandbox;
 mod scripts;
+mod serving;
 mod sifting;
 #[cfg(unix)]
 mod signals;

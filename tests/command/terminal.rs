@@ -101,6 +101,25 @@ fn ctrl_c_stops_a_run_or_a_query_and_keeps_the_shell() {
 }
 
 #[test]
+fn a_life_leads_to_why_a_marriage_ended() {
+    let sandbox = Sandbox::with_world();
+    let mut shell = Terminal::open(&sandbox, "repl family.whdb", "");
+    shell.enter(".life Ada").sees("`.why Married.end(1, 2)` tells why");
+    shell.enter(".at 2").enter(".why Married.end(1, 2)").sees("`.at now` returns");
+    shell.enter(".at now").enter(".why Married.end(1, 2)").sees("Person.end(Bo (2))");
+}
+
+#[test]
+fn a_long_pass_through_history_shows_its_rate_and_the_time_left() {
+    let sandbox = Sandbox::with_programs();
+    sandbox.whilom("run dice.wh --ticks 2000 --out dice.whdb").success();
+    let mut shell = Terminal::open(&sandbox, "repl dice.whdb", "");
+    shell.enter("pattern Slow(n) { Roll(n), count { i in 0..3000000, (i + n) % 7 == 9 } > 0; }").sees(" left, ");
+    shell.sees(" ticks a second");
+    shell.press(CTRL_C).sees("interrupted");
+}
+
+#[test]
 fn leaving_with_unsaved_ticks_asks_first() {
     let sandbox = Sandbox::with_programs();
     let mut shell = Terminal::open(&sandbox, "repl family.wh", "");

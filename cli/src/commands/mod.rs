@@ -10,6 +10,7 @@ mod query;
 mod repl;
 mod replay;
 mod run;
+mod serve;
 pub mod sift;
 mod sweep;
 mod verify;
@@ -42,6 +43,7 @@ commands! {
     Sift => sift,
     Why => why,
     Repl => repl,
+    Serve => serve,
     Check => check,
     Info => info,
     Verify => verify,

@@ -4,7 +4,6 @@ mod chart;
 mod dot;
 mod editor;
 mod entries;
-mod phrases;
 mod prompt;
 mod script;
 mod watches;
@@ -18,6 +17,7 @@ use whilom::{Answer, World};
 use crate::failure::{Failure, Result};
 use crate::output::{Printer, messages};
 use crate::progress::waiting;
+use crate::survey::{Lens, phrases};
 use crate::worlds;
 
 pub struct Shell {
@@ -102,6 +102,10 @@ impl Shell {
     /// The tick that queries see.
     fn tick(&self) -> i64 {
         self.at.unwrap_or(self.world.now())
+    }
+
+    fn lens(&mut self) -> Lens<'_> {
+        Lens { tick: self.tick(), world: &mut self.world }
     }
 
     /// Answers a query as of that tick.

@@ -6,7 +6,8 @@ use whilom::World;
 use super::{COMMANDS, Command, Takes};
 use crate::failure::Result;
 use crate::shell::Shell;
-use crate::shell::phrases::is_event;
+use crate::survey::phrases::{columns_naming, is_event, year};
+use crate::survey::subject;
 
 pub const HELP: Command = Command {
     name: "help",
@@ -27,6 +28,7 @@ pub const QUIT: Command = Command {
 };
 
 const ENTRIES: &str = "\
+In a query or a fact, an id stands for whoever has it, and `_` for anything.
 A `view`, `pattern`, `def` or `fn` statement lasts while the shell does.
 New types and rules join the world; `do HEADS;` changes its next tick.
 Tab completes names. An empty line ends an unfinished entry. Ctrl-C stops work.
@@ -41,18 +43,25 @@ fn help(shell: &mut Shell, name: &str) -> Result {
     let widest = COMMANDS.iter().map(|command| command.usage().len()).max().unwrap_or(0);
     let line = |command: &Command| format!("{:widest$} {}\n", style(command.usage()).bold(), command.summary);
     let commands: String = COMMANDS.iter().map(line).collect();
-    let examples: String = examples(&shell.world).iter().map(|query| format!("  {}\n", style(query).cyan())).collect();
+    let examples: String =
+        examples(&mut shell.world).iter().map(|query| format!("  {}\n", style(query).cyan())).collect();
     shell.printer.text(&format!("{commands}\nAnything else is a query, such as:\n{examples}\n{ENTRIES}"))
 }
 
-/// Queries that work in this world, one for each way of asking about time.
-fn examples(world: &World) -> Vec<String> {
-    let types: Vec<_> = world.types().into_iter().filter(|ty| !ty.transient && !ty.columns.is_empty()).collect();
+/// Queries that work in this world, one for each way of asking about time. They are about its chief existent.
+fn examples(world: &mut World) -> Vec<String> {
+    let mut types: Vec<_> = world.types().into_iter().filter(|ty| !ty.transient && !ty.columns.is_empty()).collect();
     let atom = |ty: &whilom::TypeInfo| format!("{}({})", ty.name, ["a", "b"][..ty.columns.len().min(2)].join(", "));
     let mut examples = Vec::new();
-    if let Some(ty) = types.iter().find(|ty| ty.kind == "existent") {
+    if let Some(ty) = subject::existents(&types).first() {
+        let since = ty.look.born.map_or("s".into(), |at| format!("p.{}", ty.columns[at].0));
+        let (name, unit) = match year(world).filter(|&year| world.now() as f64 > 5.0 * year) {
+            Some(_) => ("years", format!("(min(e, now) - {since}) / 1 year")),
+            None => ("ticks", format!("min(e, now) - {since}")),
+        };
         examples.push(format!("n = count {{ {}(_) }}", ty.name));
-        examples.push(format!("{}(p) during (s, e), n = min(e, now) - s order by n desc limit 3", ty.name));
+        examples.push(format!("{}(p) during (s, e), {name} = {unit} order by {name} desc limit 3", ty.name));
+        types.sort_by_key(|it| (!it.look.partners, columns_naming(it, &ty.name).is_empty()));
     }
     examples.extend(types.iter().find(|ty| ty.kind == "relation").map(|ty| atom(ty) + " during (s, e) limit 10"));
     examples.extend(types.iter().find(|ty| is_event(ty)).map(|ty| atom(ty) + " at t order by t desc limit 10"));

@@ -1,14 +1,14 @@
 //! `.map`: whatever has an `x` and a `y`, as tiles.
 
-use whilom::{Answer, TypeInfo};
+use whilom::Answer;
 
 use super::{Command, Takes, types};
 use crate::failure::{Failure, Result};
-
 use crate::output::{Format, Legend};
 use crate::shell::Shell;
 use crate::shell::chart::{self, Tile};
-use crate::shell::phrases::{is_event, number};
+use crate::survey::phrases::number;
+use crate::survey::places;
 
 pub const MAP: Command = Command {
     name: "map",
@@ -41,25 +41,20 @@ fn run(shell: &mut Shell, argument: &str) -> Result {
 }
 
 /// Each layer's name and query.
-fn queries(shell: &Shell, argument: &str) -> Result<Vec<(String, String)>> {
+fn queries(shell: &mut Shell, argument: &str) -> Result<Vec<(String, String)>> {
     if argument.contains(|character: char| !character.is_alphanumeric() && character != '_') {
         return Ok(vec![("row".into(), argument.into())]);
     }
-    let mut types = if argument.is_empty() { shell.world.types() } else { vec![types::named(&shell.world, argument)?] };
-    let has = |ty: &TypeInfo, axis: &str| ty.columns.iter().any(|(name, _)| name == axis);
-    let is_gone = |ty: &TypeInfo| is_event(ty) || ty.transient && shell.at.is_some();
-    types.retain(|ty| has(ty, "x") && has(ty, "y") && !(argument.is_empty() && is_gone(ty)));
-    if types.is_empty() {
+    let types = match argument {
+        "" => places::layers(&shell.lens()),
+        name => vec![types::named(&shell.world, name)?],
+    };
+    let queries: Vec<_> = types.iter().filter_map(|ty| Some((ty.name.clone(), places::tiles(ty)?))).collect();
+    if queries.is_empty() {
         let which = if argument.is_empty() { "no type has".into() } else { format!("`{argument}` does not have") };
         return Err(Failure::Refused(format!("{which} columns named x and y\nhelp: give a query that binds x and y")));
     }
-    let enums = shell.world.enums();
-    let query = |ty: &TypeInfo| {
-        let kind = ty.columns.iter().find(|(_, ty)| enums.iter().any(|(name, _)| name == ty.trim_end_matches('?')));
-        let kind = kind.or(ty.columns.last().filter(|_| ty.kind == "affinity"));
-        format!("{}(x: x, y: y{})", ty.name, kind.map(|(name, _)| format!(", {name}: kind")).unwrap_or_default())
-    };
-    Ok(types.iter().map(|ty| (ty.name.clone(), query(ty))).collect())
+    Ok(queries)
 }
 
 fn tiles(legend: &Legend, name: &str, answer: &Answer) -> Result<Vec<Tile>> {

@@ -19,6 +19,7 @@ mod why;
 
 use super::Shell;
 use crate::failure::{Failure, Result};
+use crate::survey::phrases::unquoted;
 
 /// In the order of `.help`.
 pub const COMMANDS: &[Command] = &[
@@ -111,9 +112,4 @@ pub fn run(shell: &mut Shell, line: &str) -> Result {
 fn nearest<'n>(typed: &str, known: impl Iterator<Item = &'n str>) -> Option<&'n str> {
     let distance = |name: &str| strsim::damerau_levenshtein(&typed.to_lowercase(), &name.to_lowercase());
     known.filter(|name| typed.len() <= 2 * name.len() && distance(name) <= 2).min_by_key(|name| distance(name))
-}
-
-/// A path or name without the quotes that it may have been given.
-fn unquoted(text: &str) -> &str {
-    text.strip_prefix('"').and_then(|text| text.strip_suffix('"')).unwrap_or(text)
 }

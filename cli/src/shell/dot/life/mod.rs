@@ -1,10 +1,7 @@
 //! `.life`: a biography. It is put together from ordinary queries, one for each column that can name its subject.
 
-mod episodes;
-mod subject;
 mod timeline;
 
-use episodes::Episode;
 use whilom::Value;
 
 use super::{Command, Takes};
@@ -12,7 +9,9 @@ use crate::failure::Result;
 use crate::output::text::harmless;
 use crate::output::{Format, Legend, Sheet, messages};
 use crate::shell::Shell;
-use crate::shell::phrases::year;
+use crate::survey::episodes::{self, Episode, What};
+use crate::survey::phrases::{literal, year};
+use crate::survey::subject;
 
 pub const LIFE: Command = Command {
     name: "life",
@@ -34,19 +33,30 @@ fn run(shell: &mut Shell, argument: &str) -> Result {
         return tell(shell, who.trim());
     }
     let (who, all) = argument.strip_suffix("--all").map_or((argument, false), |who| (who.trim(), true));
-    let subject = subject::find(shell, who)?;
-    let episodes = episodes::gather(shell, &subject)?;
+    let subject = subject::find(&mut shell.lens(), who)?;
+    let episodes = episodes::gather(&mut shell.lens(), &subject)?;
     match shell.printer.format {
         Format::Table => {
             let clock = timeline::Clock { now: shell.tick(), year: year(&mut shell.world) };
-            shell.printer.text(&timeline::draw(&Legend::of(&mut shell.world), clock, &subject, &episodes, all))
+            shell.printer.text(&timeline::draw(&Legend::of(&mut shell.world), clock, &subject, &episodes, all))?;
+            suggest_why(&episodes);
+            Ok(())
         }
         _ => shell.printer.rows(&sheet(&episodes), None),
     }
 }
 
+/// Shows how to go on from a life to its reasons, with a partnership that has ended if it has one.
+fn suggest_why(episodes: &[Episode]) {
+    let ended = episodes[1..].iter().filter(|it| !it.is_derived && matches!(it.end, Value::Int(_)));
+    if let Some(Episode { kind, what: What::Row(row), .. }) = ended.min_by_key(|it| !it.is_partnership) {
+        let row: Vec<String> = row.iter().map(literal).collect();
+        messages::status(&format!("`.why {kind}.end({})` tells why that one ended", row.join(", ")));
+    }
+}
+
 fn tell(shell: &mut Shell, who: &str) -> Result {
-    let (subject, tick) = (subject::find(shell, who)?, shell.tick());
+    let (subject, tick) = (subject::find(&mut shell.lens(), who)?, shell.tick());
     let beats = shell.world.life(&subject.values[0], tick)?;
     if beats.is_empty() {
         messages::note("no event of this life has words: give them as in `tell Talk(a, b) \"{a} talked to {b}.\";`");

@@ -3,15 +3,17 @@
 use console::style;
 use whilom::Value;
 
-use super::episodes::Episode;
-use super::subject::Subject;
 use crate::output::Legend;
 use crate::output::text::{counted, harmless};
 use crate::shell::chart;
+use crate::survey::episodes::Episode;
+use crate::survey::subject::Subject;
 
 /// More episodes of one kind than this are folded into a line. What lasts says more than what only occurs.
 const MAX_EVENTS: usize = 12;
 const MAX_LIFETIMES: usize = 30;
+/// A view only repeats what other types say.
+const MAX_DERIVED: usize = 3;
 
 /// The ticks that the bars cover, and their width.
 struct Scale {
@@ -30,7 +32,7 @@ pub struct Clock {
 pub fn draw(legend: &Legend, clock: Clock, subject: &Subject, episodes: &[Episode], all: bool) -> String {
     let now = clock.now;
     let end = |episode: &Episode| if let Value::Int(end) = episode.end { end } else { now };
-    let last = episodes.iter().map(|episode| episode.start).fold(end(&episodes[0]), i64::max);
+    let last = episodes.iter().filter(|it| !it.is_derived).map(|it| it.start).fold(end(&episodes[0]), i64::max);
     let first = episodes.iter().map(|episode| episode.start).fold(subject.start, i64::min);
     let scale = Scale { first, last, cells: (chart::width() / 4).clamp(8, 30) };
     let when = |tick: i64| legend.date(tick).unwrap_or_else(|| format!("{tick:>0$}", now.to_string().len()));
@@ -38,7 +40,11 @@ pub fn draw(legend: &Legend, clock: Clock, subject: &Subject, episodes: &[Episod
     episodes[1..].iter().for_each(|episode| kinds.entry(&episode.kind).or_default().push(episode));
     let mut text = heading(legend, clock, subject);
     for (at, episode) in episodes.iter().enumerate() {
-        let most = if episode.end == Value::None { MAX_EVENTS } else { MAX_LIFETIMES };
+        let most = match episode.end {
+            Value::None => MAX_EVENTS,
+            _ if episode.is_derived => MAX_DERIVED,
+            _ => MAX_LIFETIMES,
+        };
         let folded = kinds.get(episode.kind.as_str()).filter(|alike| at > 0 && !all && alike.len() > most);
         let (shown, what, aside) = match (folded, &episode.end) {
             (Some(alike), _) if !std::ptr::eq(alike[0], episode) => continue,
@@ -49,6 +55,7 @@ pub fn draw(legend: &Legend, clock: Clock, subject: &Subject, episodes: &[Episod
                 (&[episode][..], episode.describe(|value| name(value, subject, legend, at == 0)), aside)
             }
         };
+        let what = if episode.is_partnership { style(what).bold() } else { style(what) };
         let line = format!("{}  {}  {what}", style(when(episode.start)).dim(), scale.bar(shown, now));
         text += &if aside.is_empty() { line + "\n" } else { format!("{line}  {}\n", style(aside).dim()) };
     }

@@ -1,4 +1,4 @@
-//! Small facts about what was typed, from its tokens, and pieces of the queries that dot commands write.
+//! Small facts about what was typed, from its tokens, and pieces of the queries that the shell and the viewer write.
 
 use whilom::{Answer, TypeInfo, Value, World};
 use whilom_query::source::Span;
@@ -16,6 +16,10 @@ pub const EVENTS: &[&str] = &["start", "end", "change", "expire"];
 
 pub fn is_event(ty: &TypeInfo) -> bool {
     matches!(ty.kind, "event" | "pattern")
+}
+
+pub fn is_existent(ty: &TypeInfo) -> bool {
+    matches!(ty.kind, "existent" | "domain")
 }
 
 /// Whether a query asks what happens in a tick, and not what lasts: it reads an event with no `at` after it.
@@ -67,6 +71,33 @@ pub fn atom(ty: &TypeInfo, columns: usize) -> String {
     format!("{}({})", ty.name, (0..columns).map(|at| format!("c{at}")).collect::<Vec<_>>().join(", "))
 }
 
+/// An atom with these arguments in these columns, and `_` in the rest.
+pub fn atom_with(ty: &TypeInfo, arguments: &[(usize, &str)]) -> String {
+    let argument = |column| arguments.iter().find(|it| it.0 == column).map_or("_", |it| it.1);
+    format!("{}({})", ty.name, (0..ty.columns.len()).map(argument).collect::<Vec<_>>().join(", "))
+}
+
+/// A row as `why` takes it. `event` is empty, or one such as `.start`. An existent or affinity is known by its keys.
+pub fn fact(ty: &TypeInfo, event: &str, row: &[Value]) -> String {
+    let keys = match ty.kind {
+        "existent" | "domain" => 1,
+        "affinity" => ty.columns.len() - 1,
+        _ => ty.columns.len(),
+    };
+    let keys = row.iter().take(keys).map(literal).collect::<Vec<_>>().join(", ");
+    if ty.kind == "affinity" && event.is_empty() {
+        format!("{}[{keys}]", ty.name)
+    } else {
+        format!("{}{event}({keys})", ty.name)
+    }
+}
+
+/// The columns of a type that refer to an existent. A symmetric row shows in both orders, so its second is left out.
+pub fn columns_naming(ty: &TypeInfo, existent: &str) -> Vec<usize> {
+    let names_it = |&column: &usize| ty.columns[column].1.trim_end_matches('?') == existent;
+    (0..ty.columns.len()).filter(names_it).filter(|&column| !(ty.symmetric && column == 1)).collect()
+}
+
 pub fn number(value: &Value) -> Option<f64> {
     match *value {
         Value::Int(int) => Some(int as f64),
@@ -78,4 +109,9 @@ pub fn number(value: &Value) -> Option<f64> {
 /// How many ticks make a year, in a world that has years.
 pub fn year(world: &mut World) -> Option<f64> {
     world.parse_count("1000 years").ok().map(|ticks| ticks as f64 / 1000.0)
+}
+
+/// A path or name without the quotes that it may have been given.
+pub fn unquoted(text: &str) -> &str {
+    text.strip_prefix('"').and_then(|text| text.strip_suffix('"')).unwrap_or(text)
 }

@@ -1,0 +1,98 @@
+// The program as a graph of rules and types, with what each rule costs.
+
+import { ask } from "../api.js";
+import { flowChart } from "../charts/flow.js";
+import { heat } from "../colours.js";
+import { fill, h, link, whenChanged } from "../dom.js";
+import { code, counted, empty, facts, figure, heading, joined, meter } from "../parts.js";
+import { get, set, tick } from "../state.js";
+import { when } from "../time.js";
+
+/** @import { Page, Statement } from "../types.js" */
+
+/** @type {Page} */
+export const rules = {
+  id: "rules",
+  title: "Rules",
+  icon: "M3 5h6v4H3zM3 15h6v4H3zM15 10h6v4h-6zM9 7c4 0 2 5 6 5M9 17c4 0 2-5 6-5",
+  open(root) {
+    const [top, graph, chosen, list] = [h("div"), h("section", "card flow"), h("div", "chosen"), h("ol", "costs")];
+    fill(
+      root,
+      top,
+      h("div", "split stage", graph, h("section", "card panel", chosen, h("h2", "", "Dearest first"), list)),
+    );
+    const programChanged = whenChanged();
+    /** @type {(chosen: number) => void} */
+    let stress = () => {};
+    return async () => {
+      const { from, through, statements } = await ask("rules", { at: tick() });
+      const total = statements.reduce((sum, it) => sum + it.ms, 0);
+      const ticks = counted(through - from + 1, "tick");
+      fill(
+        top,
+        heading(
+          "Rules",
+          `Costs are from running ${ticks} again, ${when(from)} to ${when(through)}: ${figure(total)} ms in all.`,
+        ),
+      );
+      if (!statements.length)
+        return fill(graph, empty("No rules", "This world's history was all loaded, and it has no views."));
+      const ranked = [...statements.keys()].sort((a, b) => statements[b].ms - statements[a].ms);
+      const choose = (/** @type {number} */ nth) => set({ rule: nth });
+      const nth = statements[Number(get("rule") ?? NaN)] ? Number(get("rule")) : ranked[0];
+      await programChanged([tick(), graph.clientWidth], () => {
+        const chart = flowChart(statements, graph.clientWidth - 8, choose);
+        stress = chart.stress;
+        fill(graph, chart.element);
+        fill(
+          list,
+          ranked.map((at) => costLine(statements[at], statements[ranked[0]].ms, total, () => choose(at))),
+        );
+      });
+      stress(nth);
+      [...list.children].forEach((line, at) => (line.ariaCurrent = ranked[at] === nth ? "true" : null));
+      fill(chosen, describe(statements[nth], total));
+    };
+  },
+};
+
+/**
+ * @param {number} ms
+ * @param {number} total
+ */
+const percent = (ms, total) => `${((100 * ms) / (total || 1)).toFixed(1)}%`;
+
+/**
+ * @param {Statement} statement
+ * @param {number} most
+ * @param {number} total
+ * @param {() => void} onclick
+ */
+function costLine({ text, ms }, most, total, onclick) {
+  const bar = [meter(ms / most, heat(Math.sqrt(ms / most))), h("b", "", percent(ms, total))];
+  return h(
+    "li",
+    "",
+    h("button", { class: "plain", onclick }, h("code", "", text.replace(/\s+/g, " ").slice(0, 80)), bar),
+  );
+}
+
+/**
+ * @param {Statement} statement
+ * @param {number} total
+ */
+function describe({ kind, text, place, reads, changes, ms, read, made }, total) {
+  const types = (/** @type {string[]} */ names) =>
+    names.length ? joined(names.map((type) => link("tables", { type }, {}, type))) : "nothing";
+  return [
+    h("h2", "", `This ${kind === "never" ? "invariant" : kind}`, h("small", { title: place }, place.split("/").at(-1))),
+    h("pre", "declaration", code(text)),
+    facts([
+      ["time", `${figure(ms)} ms, ${percent(ms, total)}`],
+      ["rows", `${figure(read)} read, ${figure(made)} made`],
+      ["reads", types(reads)],
+      ["changes", types(changes)],
+    ]),
+  ];
+}
