@@ -33,6 +33,25 @@ impl Shell {
         Ok(started.elapsed().as_secs_f64())
     }
 
+    /// The seconds of CPU that a tick takes on the threads that run it and answer, where the system tells. Unlike wall
+    /// time, its slowest ticks are not those in which something else had the core.
+    pub fn busy_step(&mut self) -> Result<f64> {
+        let (before, wall) = (self.busy(), self.step()?);
+        Ok(before.zip(self.busy()).map_or(wall, |(before, after)| after - before))
+    }
+
+    fn busy(&self) -> Option<f64> {
+        let mut nanoseconds = 0.0;
+        for task in std::fs::read_dir(format!("/proc/{}/task", self.child.id())).ok()? {
+            let task = task.ok()?.path();
+            let read = |name: &str| std::fs::read_to_string(task.join(name)).ok();
+            if read("comm")?.trim() != "whilom-store" {
+                nanoseconds += read("schedstat")?.split(' ').next()?.parse::<f64>().ok()?;
+            }
+        }
+        Some(nanoseconds / 1e9)
+    }
+
     pub fn ask(&mut self, query: &str) -> Result<Vec<f64>> {
         Ok(numbers(&self.enter(query)?))
     }

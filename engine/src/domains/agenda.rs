@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use whilom_query::program::{Program, Tree};
+use whilom_query::value::random::absorb;
 use whilom_query::value::{Tick, TypeId, Word};
 
 use super::Node;
 use super::desk::Desk;
+use super::explore::next_probe;
 use super::rest::{Books, next_update};
 use super::schedule::Plan;
 use crate::state::{Changes, State};
@@ -14,6 +16,13 @@ use crate::table::{Rows, Table};
 
 /// Domains by the tick at which they are due. Ties go in an order that is the same in every process.
 type Queue = BTreeSet<(Tick, TypeId, u64, Word)>;
+
+/// The types of domain under which exploring could find something, and the seed that spreads the visits out.
+#[derive(Default)]
+pub(super) struct Explored {
+    pub types: Vec<TypeId>,
+    pub seed: u64,
+}
 
 /// It is made from the domains' rests, and follows their changes.
 #[derive(Default)]
@@ -23,7 +32,7 @@ pub(super) struct Agenda {
 }
 
 impl Agenda {
-    pub fn of(program: &Program, state: &State, explored: &[TypeId]) -> Agenda {
+    pub fn of(program: &Program, state: &State, explored: &Explored) -> Agenda {
         let mut agenda = Agenda::default();
         for (ty, table) in rests(&program.tree).map(|(ty, rest)| (ty, state.table(rest))) {
             table
@@ -35,7 +44,7 @@ impl Agenda {
     }
 
     /// Takes up a tick's changes, before they are in the state.
-    pub fn follow(&mut self, program: &Program, state: &State, changes: &Changes, explored: &[TypeId]) {
+    pub fn follow(&mut self, program: &Program, state: &State, changes: &Changes, explored: &Explored) {
         for (ty, rest) in rests(&program.tree) {
             let (table, delta): (&Table, _) = (state.table(rest), changes.delta(rest));
             let mut each = |rows: &Rows, is_due| {
@@ -51,18 +60,20 @@ impl Agenda {
         }
     }
 
-    fn note(&mut self, program: &Program, explored: &[TypeId], ty: TypeId, row: &[Word], is_due: bool) {
+    fn note(&mut self, program: &Program, explored: &Explored, ty: TypeId, row: &[Word], is_due: bool) {
         let (domain, id) = (program.tree.domain(ty).expect("it has a rest"), row[0]);
         let stable = program.vocabulary.stable(program.ty(ty).columns[0].ty, id);
-        let probe = explored.contains(&ty).then(|| super::explore::next_probe(Books::read(row), stable)).flatten();
+        let probe =
+            explored.types.contains(&ty).then(|| next_probe(Books::read(row), absorb(explored.seed, stable))).flatten();
         for (queue, due) in [(&mut self.updates, next_update(domain, row)), (&mut self.probes, probe)] {
             let Some(entry) = due.map(|tick| (tick, ty, stable, id)) else { continue };
             _ = if is_due { queue.insert(entry) } else { queue.remove(&entry) };
         }
     }
 
-    pub fn next(&self) -> Option<Tick> {
-        [&self.updates, &self.probes].into_iter().filter_map(|queue| Some(queue.first()?.0)).min()
+    pub fn next(&self, explores: bool) -> Option<Tick> {
+        let probe = self.probes.first().filter(|_| explores);
+        self.updates.first().into_iter().chain(probe).map(|it| it.0).min()
     }
 }
 

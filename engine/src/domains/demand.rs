@@ -2,11 +2,12 @@
 
 use hashbrown::HashMap;
 use whilom_query::value::word::{from_float, to_float};
-use whilom_query::value::{NONE, Tick, Word};
+use whilom_query::value::{NONE, Tick, TypeId, Word};
 
 use super::Node;
 use super::desk::Desk;
 use super::status::Score;
+use crate::table::Slot;
 
 /// A reason to be awake.
 #[derive(Clone, Copy)]
@@ -84,6 +85,28 @@ impl Desk<'_> {
         }
         all.retain(|node, _| node.id != NONE);
         all
+    }
+
+    /// A rule that asks `for` a time in every tick starts a row each time. Of those that are alike only the oldest and
+    /// the one that lasts longest matter.
+    pub fn superseded(&self) -> Vec<(TypeId, Vec<Slot>)> {
+        let of_type = |ty: TypeId| {
+            let (table, deadlines) = (self.site.scene.state.table(ty), &self.books.types[ty.index()].deadlines);
+            let (rows, mut slots) = (table.rows(), table.slots());
+            let asked = rows.width() - 3;
+            slots.retain(|&slot| rows.column(asked)[slot as usize] != 0);
+            let key = |slot: Slot| (0..asked).chain([asked + 1]).map(move |at| rows.column(at)[slot as usize]);
+            slots.sort_by(|&a, &b| {
+                key(a).cmp(key(b)).then(rows.column(asked)[a as usize].cmp(&rows.column(asked)[b as usize]))
+            });
+            let mut idle = vec![];
+            for alike in slots.chunk_by(|&a, &b| key(a).eq(key(b))) {
+                let longest = alike.iter().max_by_key(|&&slot| deadlines.get(slot));
+                idle.extend(alike[1..].iter().filter(|&slot| Some(slot) != longest));
+            }
+            (!idle.is_empty()).then_some((ty, idle))
+        };
+        self.site.tree().kin.iter().flat_map(|kin| [kin.attended, kin.wanted]).filter_map(of_type).collect()
     }
 
     /// Puts the highest attention first.

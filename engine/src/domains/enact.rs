@@ -30,6 +30,7 @@ impl Desk<'_> {
             self.amend_books(step.node, |books| books.is_watched = has_terms);
         }
         plan.updates.iter().for_each(|&node| self.note_work(node, None, 1, None));
+        plan.explored.iter().for_each(|&(node, spent)| self.note_exploration(node, spent));
         self.release(domains);
         self.refresh()
     }

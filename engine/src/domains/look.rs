@@ -36,8 +36,8 @@ struct Seen {
     of: (Tick, u64),
     /// The children in each domain's rest.
     broods: HashMap<Node, Arc<[Sleeper]>>,
-    /// Each one's owner, and its place among those.
-    places: HashMap<Node, (Node, usize)>,
+    /// Each one's siblings, and its place among them.
+    places: HashMap<Node, (Arc<[Sleeper]>, usize)>,
 }
 
 impl Sleepers {
@@ -144,7 +144,7 @@ impl Site<'_> {
     }
 
     fn recalled(&self, node: Node) -> Option<Sleeper> {
-        self.with_seen(|seen| seen.places.get(&node).map(|(owner, at)| seen.broods[owner][*at].clone()))
+        self.with_seen(|seen| seen.places.get(&node).map(|(siblings, at)| siblings[*at].clone()))
     }
 
     /// Whoever exists, awake or not.
@@ -222,12 +222,28 @@ impl Site<'_> {
             self.allow(all.len(), domain.ty)?;
             rest = Some(under);
         }
-        let all: Arc<[Sleeper]> = all.into();
-        self.with_seen(|seen| {
-            seen.places.extend(all.iter().enumerate().map(|(at, it)| (it.node(), (domain.node(), at))));
-            seen.broods.insert(domain.node(), all.clone());
-        });
+        let all = self.note_seen(all);
+        self.with_seen(|seen| seen.broods.insert(domain.node(), all.clone()));
         Ok(all)
+    }
+
+    fn note_seen(&self, sleepers: Vec<Sleeper>) -> Arc<[Sleeper]> {
+        let all: Arc<[Sleeper]> = sleepers.into();
+        self.with_seen(|seen| {
+            seen.places.extend(all.iter().enumerate().map(|(at, it)| (it.node(), (all.clone(), at))))
+        });
+        all
+    }
+
+    /// Up to so many of the children on top of a domain's rest, from a place that `lot` picks.
+    pub fn sample(&self, node: Node, most: usize, lot: u64) -> Result<Arc<[Sleeper]>, Error> {
+        let Some(domain @ Sleeper { rest: Some(rest), .. }) = &self.resident(node) else { return Ok([].into()) };
+        let owner = Owner { ty: node.ty, row: &domain.row, start: self.start_of(domain) };
+        let mut sleepers = self.unfold(owner, rest, &[])?.map_or_else(Vec::new, |it| it.0);
+        let first = lot.checked_rem(sleepers.len() as u64).unwrap_or(0);
+        sleepers.rotate_left(first as usize);
+        sleepers.truncate(most);
+        Ok(self.note_seen(sleepers))
     }
 
     /// Stops a reconstruction that is too large, or has been cancelled.

@@ -11,6 +11,7 @@ mod desk;
 mod enact;
 mod explore;
 mod fit;
+mod glance;
 mod keep;
 mod look;
 mod memory;
@@ -34,13 +35,14 @@ use whilom_query::program::{Child, Domain, Kin, Program, Tree};
 use whilom_query::value::random::absorb;
 use whilom_query::value::{NONE, Tick, TypeId, Word};
 
-use self::agenda::Agenda;
+use self::agenda::{Agenda, Explored};
 use self::desk::Desk;
+use self::explore::Probe;
 use self::schedule::Plan;
 use crate::error::{Error, ErrorKind};
 use crate::exec::{Scene, Solver};
 use crate::state::{Moment, State};
-use crate::tick::{Books, Rank};
+use crate::tick::{Books, Proposal, Rank};
 
 /// The deepest tree that is reconstructed.
 const MOST_DEPTH: usize = 64;
@@ -68,8 +70,12 @@ pub(crate) struct Domains {
     /// The columns whose rows keep the children that they name: the type, the column, and the child's type.
     naming: Vec<(TypeId, usize, TypeId)>,
     keepers: Vec<Solver>,
-    /// The types of domain under which exploring could find something.
-    explored: Vec<TypeId>,
+    probes: Vec<Probe>,
+    explored: Explored,
+    /// What exploring has found in this tick, as rows of `attend`.
+    pub found: Vec<Proposal>,
+    /// The rows of `attend` and `wake`, by slot, that add nothing to a later one.
+    pub superseded: Vec<(TypeId, Vec<crate::table::Slot>)>,
     /// The children that have been left without an owner in this tick, and end in the next.
     pub orphans: Vec<Node>,
 }
@@ -78,35 +84,45 @@ impl Domains {
     pub fn new(program: &Program) -> Domains {
         let keepers = program.tree.keeps.iter().map(|(_, clause)| keep::keeper(program, clause)).collect();
         let naming = if program.tree.kin.is_empty() { vec![] } else { keep::naming_columns(program) };
-        Domains { naming, keepers, plan: Plan { slack: UNLIMITED, ..Plan::default() }, ..Domains::default() }
+        let probes = Probe::all(program);
+        let explored = Explored { types: probes.iter().filter_map(|it| it.owner(program)).collect(), seed: 0 };
+        Domains {
+            naming,
+            keepers,
+            probes,
+            explored,
+            plan: Plan { slack: UNLIMITED, ..Plan::default() },
+            ..Domains::default()
+        }
     }
 
-    fn explores(&self) -> bool {
-        !self.explored.is_empty()
-    }
-
-    fn take_agenda(&mut self, program: &Program, state: &State) -> Agenda {
+    fn take_agenda(&mut self, program: &Program, state: &State, seed: u64) -> Agenda {
+        self.explored.seed = seed;
         self.agenda.take().unwrap_or_else(|| Agenda::of(program, state, &self.explored))
     }
 
     /// The first tick after this moment in which the scheduler has anything to do.
-    pub fn next_due(&mut self, Moment { program, state, now, .. }: &Moment) -> Option<Tick> {
+    pub fn next_due(&mut self, Moment { program, state, now, seed, .. }: &Moment) -> Option<Tick> {
         let is_asked = |kin: &Kin| !state.table(kin.attended).is_empty() || !state.table(kin.wanted).is_empty();
         if program.tree.kin.iter().any(is_asked) || !watched(&program.tree, state).is_empty() {
             return now.checked_add(1);
         }
-        let agenda = self.take_agenda(program, state);
-        let due = self.agenda.insert(agenda).next().filter(|_| budget(&program.tree, state) > 0)?;
+        let agenda = self.take_agenda(program, state, *seed);
+        let limit = limit(&program.tree, state);
+        let due = self.agenda.insert(agenda).next(limit > Some(1)).filter(|_| limit != Some(0))?;
         Some(due.max(now + 1))
     }
 
     /// Before a tick's rules: plans it, and raises its `.update`s.
     pub fn open(&mut self, scene: &Scene, books: &Books) -> Result<Edits, Error> {
-        let (mut desk, agenda) =
-            (Desk::new(Site { scene, now: scene.now }, books), self.take_agenda(scene.program, scene.state));
-        self.plan = desk.plan(self)?;
-        desk.raise_updates(&mut self.plan, &agenda);
-        self.agenda = Some(agenda);
+        let (mut desk, agenda) = (
+            Desk::new(Site { scene, now: scene.now }, books),
+            self.take_agenda(scene.program, scene.state, scene.seed),
+        );
+        let mut plan = desk.plan(self)?;
+        desk.explore(&mut plan, &agenda, self)?;
+        desk.raise_updates(&mut plan, &agenda);
+        (self.plan, self.agenda, self.superseded) = (plan, Some(agenda), desk.superseded());
         Ok(desk.clear())
     }
 
@@ -137,12 +153,13 @@ impl Domains {
     }
 }
 
-fn budget(tree: &Tree, state: &State) -> i64 {
+/// The budget, if there is one.
+fn limit(tree: &Tree, state: &State) -> Option<i64> {
     let set = tree
         .budget_type
         .map(|ty| state.table(ty))
         .and_then(|table| Some(table.rows().column(0)[*table.slots().first()? as usize]));
-    set.or(tree.budget).map_or(UNLIMITED, |units| units.min(UNLIMITED))
+    set.or(tree.budget).map(|units| units.min(UNLIMITED))
 }
 
 /// The domains that the scheduler has to look at.
@@ -179,8 +196,8 @@ impl<'a> Site<'a> {
         self.tree().domain(ty).expect("the type is a domain")
     }
 
-    fn budget(&self) -> i64 {
-        budget(self.tree(), self.scene.state)
+    fn limit(&self) -> Option<i64> {
+        limit(self.tree(), self.scene.state)
     }
 
     fn watched(&self) -> Vec<Node> {

@@ -8,8 +8,9 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::change::{Part, in_proportion};
 use super::fit::fit;
+use super::glance::Maker;
 use super::memory::{PAGE, Sleeper};
-use super::rest::{Rest, has_only_members};
+use super::rest::Rest;
 use super::summary::{Summary, Value, found};
 use super::tally::Tally;
 use super::{Node, Row, Site};
@@ -57,8 +58,10 @@ impl Site<'_> {
                 self.forget(owner, &mut sleepers, rest.next)?;
                 (sleepers, under)
             }
-            None if self.pass_over_the_lost(owner.ty, &mut target) => self.make(owner, &target)?,
-            None => return Ok(None),
+            None => match self.make(owner, &mut target)? {
+                Some(made) => made,
+                None => return Ok(None),
+            },
         };
         let part = |summary, is_member, id: Word| Part {
             summary,
@@ -68,7 +71,7 @@ impl Site<'_> {
         };
         let mut parts: Vec<Part> =
             sleepers.iter().map(|it| part(self.summary_of(it), it.rest.is_none(), it.row[0])).collect();
-        parts.push(part(under.summary, false, self.first_lot(owner.node(), under.stored)));
+        parts.push(part(under.summary, false, absorb(self.stable(owner.node()), under.stored as u64) as Word));
         fit(&mut parts, &target.summary, fields);
         under.summary = parts.pop().expect("the rest is last").summary;
         for (sleeper, Part { summary, .. }) in sleepers.iter_mut().zip(&parts) {
@@ -78,7 +81,7 @@ impl Site<'_> {
                 continue;
             };
             rest.summary = summary.clone();
-            let asleep = Rest::asleep(summary.clone());
+            let asleep = asleep(summary.clone());
             self.written(node, asleep.write_domain(self.domain(*ty), row, self.now))?;
         }
         let mut parts = parts.iter();
@@ -86,60 +89,45 @@ impl Site<'_> {
         Ok(Some((sleepers, under)))
     }
 
-    fn first_lot(&self, owner: Node, depth: i64) -> Word {
-        absorb(self.stable(owner), depth as u64) as Word
-    }
-
-    /// At the bottom of a rest, gives the newcomers their slots once the founders are made or gone. It says whether
-    /// there is anything to make.
-    fn pass_over_the_lost(&self, ty: TypeId, rest: &mut Rest) -> bool {
-        let (Summary { gains, losses, .. }, skips) = (&mut rest.summary, has_only_members(self.tree(), ty));
-        if rest.founders == 0 || skips && *losses >= rest.founders {
-            let gone = std::mem::take(losses);
-            (rest.founders, rest.next) =
-                (rest.founders + std::mem::take(gains) - gone, rest.next + gone * Word::from(skips));
-        }
-        let has_slot = |(_, it): (usize, &Refinement)| match it.size {
-            Size::Split(count) => rest.next < count,
-            _ => rest.founders > 0,
-        };
-        !rest.is_barren && self.tree().refining(ty).any(has_slot)
-    }
-
-    /// Fills the next slots. The children, and the rest under them, have values that are yet to be fitted.
-    fn make(&self, owner: Owner, rest: &Rest) -> Result<(Vec<Sleeper>, Rest), Error> {
-        let (tree, domain) = (self.tree(), self.domain(owner.ty));
-        let statements: Vec<(usize, &Refinement)> = tree.refining(owner.ty).collect();
-        let splits = statements.iter().map(|(_, it)| if let Size::Split(count) = it.size { count } else { 0 }).max();
-        let (mut under, mut made, mut row) = (rest.clone(), vec![], owner.row.to_vec());
-        if rest.next == 0 {
+    /// Fills the next slots, if there are any. The children, and the rest under them, are yet to be fitted.
+    fn make(&self, owner: Owner, rest: &mut Rest) -> Result<Option<(Vec<Sleeper>, Rest)>, Error> {
+        let (domain, mut row) = (self.domain(owner.ty), owner.row.to_vec());
+        if rest.next == 0 && rest.founders > 0 {
             // Sizes that depend on the population must not change while nobody looks.
             row[domain.population] = rest.founders;
         }
+        let (owner, makers) = (Owner { row: &row, ..owner }, self.makers(owner.ty, &row));
+        let are_members = makers.iter().all(|it| it.size == Size::One);
+        rest.pass_over_the_lost(are_members);
+        let splits = makers.iter().map(|it| if let Size::Split(count) = it.size { count } else { 0 }).max();
+        let (mut under, mut made) = (rest.clone(), vec![]);
         let is_open =
             |it: &Rest, made: usize| !it.is_barren && made < PAGE && (it.founders > 0 || Some(it.next) < splits);
+        if makers.is_empty() || !is_open(&under, 0) {
+            return Ok(None);
+        }
         while is_open(&under, made.len()) {
-            let most = if has_only_members(tree, owner.ty) { under.founders.min(PAGE as i64) } else { 16 };
+            let most = if are_members { under.founders.min(PAGE as i64) } else { 16 };
             let slots: Vec<Word> = (under.next..under.next + most).collect();
-            let offers = statements.iter().map(|&(at, _)| self.offers(Owner { row: &row, ..owner }, at, &slots));
-            let mut offers = offers.collect::<Result<Vec<_>, _>>()?;
+            let mut offers =
+                makers.iter().map(|it| self.offers(owner, it.at, &slots)).collect::<Result<Vec<_>, _>>()?;
             for nth in 0..slots.len() {
                 if !is_open(&under, made.len()) {
                     break;
                 }
-                let size = |at: usize| size_of(statements[at].1, offers[at][nth].as_ref()?, &under);
-                let Some((at, size)) = choose(&statements, under.next, size) else {
+                let size = |at: usize| size_of(makers[at].statement, offers[at][nth].as_ref()?, &under);
+                let Some((at, size)) = choose(&makers, under.next, size) else {
                     under.is_barren = true;
                     break;
                 };
                 let offer = offers[at][nth].take().expect("it has a size");
-                made.push(self.newcomer(owner, statements[at].1.kind, offer, size, &rest.summary));
+                made.push(self.newcomer(owner, makers[at].statement.kind, offer, size, &rest.summary));
                 (under.next, under.founders) = (under.next + 1, under.founders - size);
             }
         }
         let summaries: Vec<Summary> = made.iter().map(|it| self.summary_of(it)).collect();
         under.summary = scaled(Tally::of(&domain.fields, &summaries), under.founders);
-        Ok((made, under))
+        Ok(Some((made, under)))
     }
 
     /// The row that a statement gives for each of these slots, followed by its `of`. Of several the smallest counts.
@@ -182,9 +170,7 @@ impl Site<'_> {
             };
         }
         let Some(domain) = own else {
-            for (word, column) in row.iter_mut().zip(&self.scene.program.ty(ty).columns) {
-                *word = column.range.filter(|_| *word != NONE).map_or(*word, |(low, high)| (*word).clamp(low, high));
-            }
+            self.clamp(ty, &mut row);
             return Sleeper { ty, row, rest: None };
         };
         row[domain.population] = size;
@@ -208,12 +194,10 @@ impl Site<'_> {
             }
             natives.sort_unstable_by_key(|it| it.row[0]);
             let slots: Vec<Word> = natives.iter().map(|it| it.row[0] - first).collect();
-            let columns = &self.scene.program.ty(*kind).columns;
             for (native, offer) in natives.into_iter().zip(self.offers(owner, statement, &slots)?) {
-                for (&at, offer) in forgotten.iter().filter_map(|at| Some((at, offer.as_ref()?))) {
-                    let range = columns[at].range.filter(|_| offer[at] != NONE);
-                    native.row[at] = range.map_or(offer[at], |(low, high)| offer[at].clamp(low, high));
-                }
+                let Some(offer) = offer else { continue };
+                forgotten.iter().for_each(|&at| native.row[at] = offer[at]);
+                self.clamp(*kind, &mut native.row);
             }
         }
         Ok(())
@@ -221,15 +205,26 @@ impl Site<'_> {
 }
 
 impl Rest {
-    /// A summary all of whose members sleep.
-    fn asleep(mut summary: Summary) -> Summary {
-        summary.values.iter_mut().for_each(|value| {
-            if let Value::Bounds(bounds) = value {
-                bounds.drifts = true
-            }
-        });
-        summary
+    /// At the bottom of a rest, gives the newcomers their slots once the founders are made or gone. Where each member
+    /// has a slot, those who were lost before they were made use theirs up.
+    fn pass_over_the_lost(&mut self, has_slots: bool) {
+        let Summary { gains, losses, .. } = &mut self.summary;
+        if self.founders == 0 || has_slots && *losses >= self.founders {
+            let gone = std::mem::take(losses);
+            self.founders += std::mem::take(gains) - gone;
+            self.next += if has_slots { gone } else { 0 };
+        }
     }
+}
+
+/// A summary all of whose members sleep.
+fn asleep(mut summary: Summary) -> Summary {
+    for value in &mut summary.values {
+        if let Value::Bounds(bounds) = value {
+            bounds.drifts = true;
+        }
+    }
+    summary
 }
 
 /// How many members an offered child takes from the next slot, unless it cannot be made.
@@ -246,9 +241,9 @@ fn size_of(statement: &Refinement, offer: &[Word], rest: &Rest) -> Option<i64> {
 }
 
 /// The statement that fills a slot, with its child's size: the first with a test that holds, or else the others in turn.
-fn choose(statements: &[(usize, &Refinement)], slot: i64, size: impl Fn(usize) -> Option<i64>) -> Option<(usize, i64)> {
-    let able = (0..statements.len()).filter_map(|at| Some((at, size(at)?)));
-    let choosy = able.clone().find(|&(at, _)| statements[at].1.is_choosy);
+fn choose(makers: &[Maker], slot: i64, size: impl Fn(usize) -> Option<i64>) -> Option<(usize, i64)> {
+    let able = (0..makers.len()).filter_map(|at| Some((at, size(at)?)));
+    let choosy = able.clone().find(|&(at, _)| makers[at].statement.is_choosy);
     choosy.or_else(|| able.clone().nth((slot as usize).checked_rem(able.count())?))
 }
 

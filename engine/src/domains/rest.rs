@@ -1,7 +1,7 @@
 //! What is kept for a domain beside its row: its rest, and the scheduler's books.
 
-use whilom_query::program::{Domain, Shape, Size, Tree};
-use whilom_query::value::{NONE, Tick, TypeId, Word};
+use whilom_query::program::{Domain, Shape};
+use whilom_query::value::{NONE, Tick, Word};
 
 use super::summary::{Summary, Value, Written};
 
@@ -62,26 +62,6 @@ impl Rest {
         ]);
         self.summary.write_values(&domain.fields, words, now)
     }
-
-    /// About how many children it would give. It is exact for members, and 0 only if there are none.
-    pub fn children(&self, tree: &Tree, ty: TypeId) -> i64 {
-        let members = if self.stored == 0 { self.summary.population } else { self.founders };
-        let unmade = tree.refining(ty).filter(|_| !self.is_barren).map(|(_, it)| match it.size {
-            Size::One => members,
-            Size::Of(Some(size)) => (members as u64).div_ceil(size as u64) as i64,
-            Size::Of(None) => members.min(4),
-            Size::Split(count) => (count - self.next).max(0),
-        });
-        match (unmade.max(), has_only_members(tree, ty)) {
-            (Some(_), true) => self.summary.population,
-            (None, true) => self.stored.min(self.summary.population),
-            (unmade, false) => self.stored + unmade.unwrap_or(0),
-        }
-    }
-}
-
-pub(super) fn has_only_members(tree: &Tree, ty: TypeId) -> bool {
-    tree.domain(ty).is_some_and(|domain| domain.kinds.iter().all(|&kind| tree.domain(kind).is_none()))
 }
 
 /// What the scheduler knows of a domain.

@@ -47,6 +47,8 @@ pub(super) struct Plan {
     pub places: HashMap<Node, usize>,
     /// The domains that only update.
     pub updates: Vec<Node>,
+    /// Those that have been explored, each with what that cost.
+    pub explored: Vec<(Node, Word)>,
     /// The units that are not spoken for.
     pub slack: i64,
 }
@@ -74,14 +76,14 @@ struct Planner<'d, 'a> {
 
 impl Desk<'_> {
     pub fn plan(&mut self, domains: &mut Domains) -> Result<Plan, Error> {
-        let (budget, mut watched) = (self.site.budget(), self.site.watched());
+        let (budget, mut watched) = (self.site.limit().unwrap_or(super::UNLIMITED), self.site.watched());
         let mut planner =
             Planner { desk: self, plan: Plan::default(), room: (budget - ELBOW_ROOM).max(0), grants: vec![] };
         watched.sort_by_cached_key(|&it| (it.ty, planner.desk.site.rank(it)));
         watched.iter().for_each(|&node| _ = planner.step(node));
         planner.plan.slack = budget - planner.plan.steps.iter().map(|it| it.awake).sum::<i64>();
         planner.grant_all(&planner.desk.triggers());
-        let has_chores = domains.explores()
+        let has_chores = !domains.probes.is_empty()
             || planner.desk.site.tree().kin.iter().any(|it| it.domain.as_ref().is_some_and(|it| it.cadence.is_some()));
         planner.room = (planner.room - if has_chores { (budget / SHARE - ELBOW_ROOM).max(0) } else { 0 }).max(0);
         let attended = planner.attention();
@@ -103,13 +105,14 @@ impl Planner<'_, '_> {
             return Some(at);
         }
         let (books, rest) = self.desk.account(node)?;
+        let children = self.desk.child_count(node, books, &rest);
         self.plan.places.insert(node, self.plan.steps.len());
         self.plan.steps.push(Step {
             node,
             depth: self.desk.depth(node),
             books,
-            score: Some(self.desk.score(node, books, &rest)),
-            children: books.awake + books.resting + rest.children(self.desk.site.tree(), node.ty),
+            score: Some(self.desk.score(node, books, &rest, children)),
+            children,
             granted: 0,
             pinned: vec![],
             demand: None,

@@ -230,7 +230,7 @@ impl<'a> Desk<'a> {
         let sleepers = if self.is_awake(node) { population - census.awake_members } else { 0 };
         let updated = if was.sleepers == 0 && sleepers > 0 { site.now } else { was.updated };
         let books = Books { sleepers, updated, awake: census.awake, resting: census.resting, ..was };
-        let has_sleepers = census.resting > 0 || rest.children(site.tree(), node.ty) > 0;
+        let has_sleepers = census.resting > 0 || site.latent(node.ty, &row, &rest) > 0;
         if rest != old {
             self.put_account(node, books, &rest)?;
         } else if books != was {

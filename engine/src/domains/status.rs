@@ -48,7 +48,8 @@ impl Score {
 impl Desk<'_> {
     pub fn open_account(&mut self, node: Node, books: Books, rest: &Rest, why: &str) -> Result<(), Error> {
         self.put_account(node, books, rest)?;
-        let score = self.fresh_score(node, books, rest);
+        let children = self.child_count(node, books, rest);
+        let score = self.fresh_score(node, books, rest, children);
         let head = [node.id, self.site.text("asleep"), self.site.now, self.site.text(why)];
         self.put(self.site.domain(node.ty).status, head.into_iter().chain(score.words()).chain([0]).collect());
         Ok(())
@@ -61,11 +62,30 @@ impl Desk<'_> {
         }
     }
 
+    /// About how many children a domain has, awake or not.
+    pub fn child_count(&mut self, node: Node, books: Books, rest: &Rest) -> i64 {
+        books.awake + books.resting + self.row(node).map_or(0, |row| self.site.latent(node.ty, &row, rest))
+    }
+
+    /// Records that a sleeping domain has been explored.
+    pub fn note_exploration(&mut self, node: Node, spent: i64) {
+        let (site, ty) = (self.site, self.site.domain(node.ty).status);
+        self.amend_books(node, |books| (books.sampled, books.samples) = (site.now, books.samples + 1));
+        let is_waiting = self.account_books(node).is_some_and(|books| books.is_watched);
+        if let Some(mut row) = self.row(Node { ty, ..node }) {
+            if !is_waiting {
+                (row[SINCE], row[WHY]) = (site.now, site.text("its children were sampled, to explore it"));
+            }
+            row[SPENT] += spent;
+            self.put(ty, row);
+        }
+    }
+
     /// The terms that the engine derives. While a domain is awake it keeps the uncertainty with which it woke, or
     /// waking would lower its attention and send it back to sleep.
-    pub fn score(&mut self, node: Node, books: Books, rest: &Rest) -> Score {
+    pub fn score(&mut self, node: Node, books: Books, rest: &Rest, children: i64) -> Score {
         let status = Node { ty: self.site.domain(node.ty).status, ..node };
-        let score = self.fresh_score(node, books, rest);
+        let score = self.fresh_score(node, books, rest, children);
         match (books.awake > 0).then(|| self.row(status)).flatten() {
             Some(row) if books.sleepers > 0 => {
                 Score { uncertainty: to_float(row[UNCERTAINTY]), cost: to_float(row[COST]), ..score }
@@ -75,7 +95,7 @@ impl Desk<'_> {
         }
     }
 
-    fn fresh_score(&self, node: Node, books: Books, rest: &Rest) -> Score {
+    fn fresh_score(&self, node: Node, books: Books, rest: &Rest, children: i64) -> Score {
         let domain = self.site.domain(node.ty);
         let saturating = |ratio: f64| if ratio.is_finite() { ratio / (1.0 + ratio) } else { 1.0 };
         let staleness =
@@ -87,7 +107,6 @@ impl Desk<'_> {
             _ => 0.0,
         };
         let width = domain.fields.iter().zip(&rest.summary.values).map(width).fold(0.0, f64::max);
-        let children = books.awake + books.resting + rest.children(self.site.tree(), node.ty);
         let uncertainty = 1.0 + staleness + width + 1.0 / (1.0 + books.samples as f64);
         Score { uncertainty, cost: 1.0 + children as f64, ..Score::IDLE }
     }

@@ -61,7 +61,7 @@ impl Desk<'_> {
         let (owner, mut rest, mut spare) = (self.as_owner(node.ty, &row), was.clone(), vec![]);
         while left > 0 {
             let Some((mut sleepers, under)) = site.unfold(owner, &rest, &self.events)? else {
-                rest.is_barren |= rest.children(site.tree(), node.ty) > 0;
+                rest.is_barren |= site.latent(node.ty, &row, &rest) > 0;
                 break;
             };
             (spare, rest) = (sleepers.split_off(sleepers.len().min(left as usize)), under);

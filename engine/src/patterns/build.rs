@@ -1,7 +1,7 @@
 //! Turns a pattern into the nodes of its automaton.
 
 use whilom_query::program::{
-    Arg, Atom, Body, Change, Cond, Expr, Node as Term, Pattern, Program, Read, VarId, alternatives,
+    Arg, Atom, Body, Change, Cond, Expr, Mark, Node as Term, Pattern, Program, Read, Var, VarId, alternatives,
 };
 use whilom_query::source::Span;
 use whilom_query::value::scalar::Op;
@@ -106,8 +106,19 @@ impl Builder<'_> {
         let span = self.pattern.span;
         let mut args = vec![Arg::Any; self.program.ty(ty).columns.len()];
         args[0] = Arg::Is(self.read(var, var));
-        let body = vec![Cond::Atom(Atom { ty, read: Read::Event(Change::End), args, span })];
-        Sentry { watch: Watch::new(self.program, self.request(index, body, span)).0, from: -1, guard: None, hits: 0 }
+        let mut request = self.request(index, vec![], span);
+        if let Some(child) = self.program.tree.child(ty) {
+            // Sleep is not death.
+            let mark = VarId(request.vars.len() as u32);
+            request.vars.push(Var { name: String::new(), ty: Ty::INT });
+            args[child.mark] = Arg::Bind(mark);
+            let (int, word) = (|node| Expr { node, ty: Ty::INT, span }, Term::Const);
+            let bits = int(Term::Apply(Op::BitAnd, vec![int(Term::Var(mark)), int(word(Mark::MASK))]));
+            let is_real = Term::Apply(Op::Ne, vec![bits, int(word(Mark::Stored as Word))]);
+            request.body.push(Cond::Test(Expr { node: is_real, ty: Ty::BOOL, span }));
+        }
+        request.body.insert(0, Cond::Atom(Atom { ty, read: Read::Event(Change::End), args, span }));
+        Sentry { watch: Watch::new(self.program, request).0, from: -1, guard: None, hits: 0 }
     }
 
     fn read(&self, var: VarId, like: VarId) -> Expr {

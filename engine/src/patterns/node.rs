@@ -253,5 +253,8 @@ fn has_ended(scene: &Scene, ty: TypeId, id: Word) -> Result<bool, Trouble> {
         return Ok(false);
     }
     let ended = scene.history.for_scan(scene, Source::Log(ty, Change::End), None)?.expect("a log is history");
-    Ok(ended.table().index(&[0]).matches(&[&[id]], 1).next().is_some())
+    let marks = scene.program.tree.child(ty).map(|child| ended.table().rows().column(child.mark));
+    let is_real =
+        |slot: Slot| marks.is_none_or(|marks| !whilom_query::program::Mark::Stored.is_in(marks[slot as usize]));
+    Ok(ended.table().index(&[0]).matches(&[&[id]], 1).any(|(_, slot)| is_real(slot)))
 }

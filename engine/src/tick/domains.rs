@@ -1,7 +1,7 @@
 //! Where domains meet a tick: the calls that it makes to them, and how their edits become its changes.
 
 use whilom_query::diagnostic::Diagnostic;
-use whilom_query::program::{Action, Arg, Assignment, Cond, Head, Mark, Phase, Read, Rule, Shape, VarId};
+use whilom_query::program::{Action, Arg, Assignment, Cond, Head, Mark, Phase, Program, Read, Rule, Shape, VarId};
 use whilom_query::value::word::{to_float, to_int};
 use whilom_query::value::{Base, NONE, TypeId, Word};
 
@@ -60,7 +60,15 @@ impl Transaction<'_> {
             return Ok(());
         }
         self.moment.history.sleepers.clear();
-        self.with_domains(Domains::open)
+        self.with_domains(Domains::open)?;
+        std::mem::take(&mut self.books.domains.superseded)
+            .into_iter()
+            .for_each(|(ty, slots)| self.end_slots(ty, slots));
+        for proposal in std::mem::take(&mut self.books.domains.found) {
+            self.summon_named(&proposal)?;
+            self.propose(proposal, NONE);
+        }
+        Ok(())
     }
 
     /// Wakes and stores children, once the rules are done.
@@ -232,6 +240,9 @@ impl Transaction<'_> {
         let (program, now, table) = (self.program, self.moment.now, self.moment.state.table(ty));
         let (delta, draft) = (self.moment.changes.delta_mut(ty), &mut self.books.types[ty.index()].draft);
         let (width, mark) = (program.ty(ty).columns.len(), program.tree.child(ty).map(|it| it.mark));
+        let awake = program.tree.child(ty).map(|it| it.awake);
+        let shown =
+            if program.tree.get(ty).is_some() || program.tree.is_readable(ty) { program.ty(ty).shown() } else { 0 };
         let (mut started, mut updated) =
             [&mut delta.started, &mut delta.updated].map(|it| std::mem::take(it).into_rows()).into();
         let mut slots = draft.updated.take().or_else(|| Rows::is_empty(&updated).then(Vec::new));
@@ -244,6 +255,8 @@ impl Transaction<'_> {
             match (slot, start, update) {
                 (ABSENT, ..) if is_gone => {}
                 _ if is_gone => {
+                    // An end says whether the child was awake before the tick.
+                    awake.into_iter().for_each(|at| row[at] = table.rows().column(at)[slot as usize]);
                     ended.push(row.into_iter().chain([table.rows().column(width)[slot as usize]]));
                     ending.push(Word::from(slot));
                     dropped.push(update);
@@ -253,7 +266,10 @@ impl Transaction<'_> {
                 _ => {
                     let differs =
                         |at: usize| table.rows().column(at).get(slot as usize).is_some_and(|&it| it != row[at]);
-                    row.push(changed_features(program, ty, differs));
+                    row.push(changed_features(program, ty, shown, differs));
+                    if let (ABSENT, Some(at)) = (slot, awake) {
+                        started.column_mut(at)[start as usize] = row[at];
+                    }
                     if update == ABSENT {
                         slots = slots.filter(|_| slot != ABSENT);
                         slots.iter_mut().for_each(|it| it.push(slot));
@@ -279,12 +295,14 @@ impl Transaction<'_> {
 }
 
 /// The mask of `.change` for a row that the engine has edited. A change to shares counts as one to their field.
-fn changed_features(program: &whilom_query::program::Program, ty: TypeId, differs: impl Fn(usize) -> bool) -> Word {
-    let def = program.ty(ty);
-    let shown = if def.columns.len() > whilom_query::program::MAX_COLUMNS { 0 } else { def.shown() };
+fn changed_features(program: &Program, ty: TypeId, shown: usize, differs: impl Fn(usize) -> bool) -> Word {
     let shares = program.tree.domain(ty).into_iter().flat_map(|it| &it.fields).filter(|field| match field.shape {
         Shape::Shares { first, variants } => (first..first + variants).any(&differs),
         _ => false,
     });
-    (1..shown).filter(|&at| differs(at)).chain(shares.map(|it| it.column)).fold(0, |mask, at| mask | 1 << at)
+    (1..shown)
+        .chain(program.tree.child(ty).map(|it| it.awake))
+        .filter(|&at| differs(at))
+        .chain(shares.map(|it| it.column))
+        .fold(0, |mask, at| mask | 1 << at)
 }

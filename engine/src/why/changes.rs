@@ -13,6 +13,9 @@ impl Inquiry<'_> {
     pub(super) fn change(&mut self, change: Change, found: &Found) -> Reasons {
         let program = self.program.clone();
         let def = program.ty(found.ty);
+        if let Some(reason) = self.by_scheduler(change, found) {
+            return Ok(vec![reason]);
+        }
         match (&def.kind, change) {
             (Kind::Pattern(index), _) => self.stages(&program.patterns[*index], found),
             (Kind::Partial(index), _) => self.progress(&program.patterns[*index], found, change),
@@ -24,7 +27,7 @@ impl Inquiry<'_> {
             (_, Change::Start) => self.proposers(found, Act::Start(None), found.tick),
             (_, Change::Update(watched)) => {
                 let changed = watched & self.started(found) as u64;
-                let columns = (0..def.columns.len()).filter(|at| changed >> at & 1 == 1);
+                let columns = (0..def.shown()).filter(|at| changed >> at & 1 == 1);
                 Ok(columns.map(|column| self.update(found, column)).collect::<Result<Vec<_>, _>>()?.concat())
             }
             (_, Change::Expire) => self.deadline(found),
@@ -61,6 +64,11 @@ impl Inquiry<'_> {
         for (column, existent) in def.participants().filter(|&(column, _)| found.row[column] != NONE) {
             let end = Fact::of(&program, existent, Some(Change::End), &[found.row[column]], tick);
             reasons.extend(self.if_occurred(end, "a participant ended")?);
+        }
+        if let Some(child) = program.tree.child(found.ty).filter(|it| found.row[it.column] != NONE) {
+            let end = Fact::of(&program, child.owner, Some(Change::End), &[found.row[child.column]], tick);
+            reasons.extend(self.if_occurred(end, "its owner ended")?);
+            reasons.extend(reasons.is_empty().then(|| Reason::new("a domain above it lost some of its population")));
         }
         if let Some(key) = def.key() {
             for is_mirrored in [false, true].into_iter().take(1 + usize::from(def.symmetric)) {

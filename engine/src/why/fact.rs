@@ -65,6 +65,8 @@ impl Fact {
         let query = program.query_with(&asked, parameters.into())?;
         let fact = match &query.clause.body[..] {
             [Cond::Atom(atom)] => Fact::of_atom(program, atom, tick),
+            // The test tells a child's real starts and ends from those of sleep.
+            [Cond::Atom(atom), Cond::Test(test)] if test.span == atom.span => Fact::of_atom(program, atom, tick),
             [Cond::Bind(_, Expr { node: Node::Lookup { ty, keys, .. }, .. })] if is_lookup => keys
                 .iter()
                 .map(constant)
@@ -111,7 +113,7 @@ impl Fact {
         }
         let watched = if let Some(Change::Update(mask)) = self.change { mask } else { 0 };
         let is_narrow = (watched.count_ones() as usize) < values.len();
-        for (at, value) in (identity.len()..).zip(values) {
+        for (at, value) in (identity.len()..def.shown()).zip(values) {
             let shown = value.map(|word| show(at, word)).or((is_narrow && watched >> at & 1 == 1).then(|| "_".into()));
             args.extend(shown.map(|shown| format!("{}: {shown}", def.columns[at].name)));
         }

@@ -7,6 +7,7 @@
 mod absence;
 mod causes;
 mod changes;
+mod domains;
 mod evidence;
 mod fact;
 mod failure;

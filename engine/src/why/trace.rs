@@ -185,8 +185,9 @@ impl Inquiry<'_> {
             return self.trace_missing(fact);
         };
         let (holds, mut exact) = (!all.is_empty(), self.fact_about(found, None));
-        let asked: Vec<usize> =
-            values.clone().filter(|&at| fact.row[at].is_some() || matches!(def.kind, Kind::Affinity(_))).collect();
+        let asked: Vec<usize> = (values.start..def.shown())
+            .filter(|&at| fact.row[at].is_some() || matches!(def.kind, Kind::Affinity(_)))
+            .collect();
         let (mut leads, since) = (vec![], self.started(found));
         for &column in &asked {
             leads.push(Lead::Value(found.clone(), column, self.last_update(found, column)?));

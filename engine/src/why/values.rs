@@ -51,6 +51,10 @@ impl Inquiry<'_> {
     pub(super) fn update(&mut self, found: &Found, column: usize) -> Reasons {
         let program = self.program.clone();
         let (def, tick, mask) = (program.ty(found.ty), found.tick, self.fact_about(found, None).row);
+        let made = (self.started(found) == tick || program.tree.is_readable(found.ty)).then_some(Change::Start);
+        if let Some(reason) = made.and_then(|start| self.by_scheduler(start, found)) {
+            return Ok(vec![reason]);
+        }
         let mut sets = self.causes(&self.wanted(found.ty, Act::Set(column), &mask), tick)?;
         let is_replaced = self.mark_overruled(&mut sets, found, column);
         let mut reasons = vec![];
@@ -69,6 +73,7 @@ impl Inquiry<'_> {
             }
         }
         reasons.extend(sets.into_iter().map(|cause| cause.reason));
+        reasons.extend(self.through_summaries(found, column)?);
         if let Some((low, high)) =
             def.columns[column].range.filter(|&(low, high)| [low, high].contains(&found.row[column]))
         {

@@ -138,7 +138,10 @@ impl World {
 
     /// Of the types that keep their history: the declared ones, and these views and patterns.
     fn recorded_rows(&mut self, tick: Tick, aspect: Aspect, derived: &[String]) -> Result<Vec<Found>, Error> {
-        let is_compared = |def: &TypeDef| !def.transient && (!def.is_derived() || derived.contains(&def.name));
+        let is_compared = |def: &TypeDef| {
+            !def.transient
+                && (!def.is_derived() && super::describe::keyword(def).is_some() || derived.contains(&def.name))
+        };
         let types: Vec<TypeId> = self.program.type_ids().filter(|&ty| is_compared(self.program.ty(ty))).collect();
         let reads = match aspect {
             Aspect::State => Reads { state: types.clone(), ..Reads::default() },
@@ -217,7 +220,7 @@ fn state_now(scene: &Scene, ty: TypeId) -> Rows {
 /// Smallest first.
 fn describe(scene: &Scene, ty: TypeId, verb: &'static str, rows: &Rows) -> Vec<Found> {
     let (program, def) = (scene.program, scene.program.ty(ty));
-    let types: Vec<_> = def.columns.iter().map(|column| column.ty).collect();
+    let types: Vec<_> = def.columns[..def.shown()].iter().map(|column| column.ty).collect();
     let found = |row: u32| {
         let words = || types.iter().zip(rows.row(row as usize));
         let quoted: Vec<String> = words().map(|(&ty, word)| program.vocabulary.quote(ty, word)).collect();

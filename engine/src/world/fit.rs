@@ -75,6 +75,15 @@ fn misfit((old, was): (&Program, &TypeDef), (new, def): (&Program, &TypeDef)) ->
     if !is_same_kind || !has_same_options {
         return Some(format!("it was `{}`", old.sources.text(was.span).lines().next().unwrap_or_default()));
     }
+    let place = |program: &Program, def: &TypeDef| {
+        let kin = program.tree.get(program.find(&def.name)?)?;
+        let fields =
+            kin.domain.as_ref().map(|it| (it.population, it.fields.iter().map(|it| it.column).collect::<Vec<_>>()));
+        Some((kin.child.as_ref().map(|it| it.column), fields))
+    };
+    if place(old, was) != place(new, def) {
+        return Some("its owner and its summary fields cannot be changed".into());
+    }
     if law(was) != law(def) {
         return Some("it would decay by another law, and only the `N` of `decay N per D` can be changed".into());
     }
@@ -98,7 +107,7 @@ fn column_misfit((old, was): (&Program, &TypeDef), (new, def): (&Program, &TypeD
             (Kind::Existent, 0) => Ty::INT,
             _ => ty,
         };
-        let columns = was.columns.iter().enumerate();
+        let columns = was.columns[..was.shown()].iter().enumerate();
         let columns: Vec<_> =
             columns.map(|(at, it)| format!("{}: {}", it.name, old.type_name(written(at, it.ty)))).collect();
         return Some(format!("its columns were ({})", columns.join(", ")));

@@ -32,9 +32,9 @@ pub struct Kin {
     pub child: Option<Child>,
     /// What it has as a domain.
     pub domain: Option<Domain>,
-    /// A row for each `attend` in force: the target, the four terms, when it runs out, and the rule.
+    /// A row for each `attend` in force: the target, the four terms, the tick of its `for` or 0, and the rule.
     pub attended: TypeId,
-    /// A row for each `wake` in force: the target, the count, when it runs out, and the rule.
+    /// A row for each `wake` in force: the target, the count, the tick of its `for` or 0, and the rule.
     pub wanted: TypeId,
     /// Those that a `keep` on an event has kept for good.
     pub kept: TypeId,
@@ -305,6 +305,12 @@ impl Tree {
     pub fn cites_source(&self, ty: TypeId) -> bool {
         let is_of = |kin: &Kin| kin.attended == ty || kin.wanted == ty;
         self.kin.iter().any(|kin| is_of(kin) || kin.domain.as_ref().is_some_and(|it| it.status == ty))
+    }
+
+    /// Whether a program can read a type that the checker has added for a domain or child.
+    pub fn is_readable(&self, ty: TypeId) -> bool {
+        let of_domain = |kin: &Kin| kin.domain.as_ref().is_some_and(|it| it.status == ty || it.update == ty);
+        self.kin.iter().any(|kin| kin.wake == ty || kin.sleep == ty || of_domain(kin))
     }
 
     /// The events that hold memory, which a world needs to go on.

@@ -1,5 +1,6 @@
 //! The rows of the table. Each runs alone.
 
+mod domains;
 mod history;
 mod load;
 mod patterns;
@@ -36,6 +37,8 @@ pub const ROWS: &[Row] = &[
     Row { name: "town-sifted", run: town::sifted },
     Row { name: "views", run: views::beside_scratch },
     Row { name: "views-growth", run: views::growth },
+    Row { name: "domains", run: domains::tree },
+    Row { name: "domains-flat", run: domains::flat },
     Row { name: "history", run: history::run },
     Row { name: "patterns", run: patterns::generated },
     Row { name: "otc", run: patterns::otc },

@@ -41,7 +41,7 @@ impl Checker {
             (def.kind, def.transient, def.columns) = (kind, transient, parts.concat());
         };
         let (relation, origin) =
-            (Kind::Relation(Constraint::Free), [columns(int, &["until"]), columns(text, &["rule"])].concat());
+            (Kind::Relation(Constraint::Free), [columns(int, &["asked"]), columns(text, &["rule"])].concat());
         let terms = columns(Ty::FLOAT.or_none(), &["visibility", "gameplay", "narrative", "importance"]);
         shape(kin.attended, relation.clone(), true, &[&id, &terms, &origin]);
         shape(kin.wanted, relation.clone(), true, &[&id, &columns(int.or_none(), &["count"]), &origin]);

@@ -305,7 +305,7 @@ fn change_of(ty: &TypeDef, kin: Option<&Kin>, suffix: &Name) -> Checked<Change> 
 
 /// The value columns that a `.change` watches: those that it mentions other than by a bare `_`, or else all.
 fn mentioned_values(ty: &TypeDef, placed: &[(usize, &ast::Arg)]) -> u64 {
-    let values = (1 << ty.columns.len()) - (1 << ty.identity());
+    let values = (1 << ty.shown()) - (1 << ty.identity());
     let mentioned = placed.iter().filter(|(_, arg)| arg.name.is_some() || !arg.value.is_wildcard());
     match mentioned.fold(0, |mask, (at, _)| mask | 1 << at) & values {
         0 => values,

@@ -238,12 +238,12 @@ impl<'p> Lower<'p> {
             _ => unreachable!("the other heads change declared types"),
         };
         // A row that is started again keeps its first deadline, so each `for` has a row of its own.
-        let until = if head.lasts.is_some() { now(span) } else { self.int(0, span) };
+        let asked = if head.lasts.is_some() { now(span) } else { self.int(0, span) };
         let rule = match self.mode {
             Mode::Input => "an input".into(),
             _ => format!("the rule at {}", self.program.sources.place(self.statement)),
         };
-        row.extend([until, constant(self.program.vocabulary.texts.intern_pinned(&rule), Base::Text, span)]);
+        row.extend([asked, constant(self.program.vocabulary.texts.intern_pinned(&rule), Base::Text, span)]);
         let row = row.into_iter().map(|value| self.hold(value)).collect();
         Ok((ty, Action::Start { row, lasts: Some(self.hold(self.int(1, span))) }))
     }
