@@ -24,7 +24,7 @@ impl Desk<'_> {
         for step in order {
             let missing = self.refine(step)?;
             let is_stuck = step.demand.is_some() && step.awake == 0 && step.books.awake == 0;
-            let why = is_stuck.then(|| self.site.text(&self.reason(step)));
+            let why = (is_stuck || self.has_new_cause(step)).then(|| self.site.text(&self.reason(step)));
             self.note_work(step.node, step.score, step.units() - 2 * missing, why);
             let has_terms = step.score.is_some_and(|it| it.interests != [0.0; 3] || it.importance != 1.0);
             self.amend_books(step.node, |books| books.is_watched = has_terms);
@@ -72,6 +72,18 @@ impl Desk<'_> {
         }
         self.mark_stale(step.node);
         Ok(step.woken - self.wake_children(step.node, step.woken)?)
+    }
+
+    /// Whether a domain that stays awake is held so by something other than what its status names.
+    fn has_new_cause(&mut self, step: &Step) -> bool {
+        let (Some(Demand { cause, .. }), true) = (step.demand, step.awake > 0) else { return false };
+        let (texts, Some(why)) = (&self.site.scene.program.vocabulary.texts, self.why(step.node)) else { return false };
+        let (rule, verb) = match cause {
+            Cause::Trigger(rule) => (texts.get(rule), " wakes"),
+            Cause::Attention(_, rule) => (texts.get(rule), " gives"),
+            Cause::Blank(_) => ("a member".into(), " of"),
+        };
+        !texts.get(why).strip_prefix(&*rule).is_some_and(|rest| rest.starts_with(verb))
     }
 
     /// Why a domain is as the plan leaves it.

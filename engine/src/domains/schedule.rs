@@ -57,7 +57,7 @@ impl Plan {
     /// Whether the budget has room for one more child that a rule has started.
     pub fn admit(&mut self) -> bool {
         self.slack -= 1;
-        self.slack >= 0
+        self.slack >= ELBOW_ROOM
     }
 
     pub fn step(&self, node: Node) -> Option<&Step> {

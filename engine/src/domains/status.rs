@@ -111,6 +111,10 @@ impl Desk<'_> {
         Score { uncertainty, cost: 1.0 + children as f64, ..Score::IDLE }
     }
 
+    pub fn why(&mut self, node: Node) -> Option<Word> {
+        self.row(Node { ty: self.site.domain(node.ty).status, ..node }).map(|row| row[WHY])
+    }
+
     /// Records a transition, if this is one.
     pub fn note_state(&mut self, node: Node, has_awake: bool, has_sleepers: bool) {
         let (site, kin, ty) = (self.site, self.site.kin(node.ty), self.site.domain(node.ty).status);

@@ -155,9 +155,10 @@ impl Views {
         let ty = self.feeds[feed].ty;
         let (delta, layout, program) = (moment.changes.delta(ty), moment.state.layout(ty), &*moment.program);
         let started = delta.started.rows();
-        // A child that is stored ends with this tick's values, which the views have not had.
+        // A child that is stored ends with this tick's values, and one that ends asleep with a row, that the views have not had.
         let table = moment.state.table(ty);
-        let held = program.tree.child(ty).map(|_| table.rows().gather(&table.locate(delta.ended.rows())));
+        let slots = || table.locate(delta.ended.rows()).into_iter().filter(|&slot| slot != ABSENT).collect::<Vec<_>>();
+        let held = program.tree.child(ty).map(|_| table.rows().gather(&slots()));
         self.deliver(feed, time, program, Delivery::all(held.as_ref().unwrap_or(delta.ended.rows()), -1));
         self.deliver(
             feed,

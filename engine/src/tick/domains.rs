@@ -5,8 +5,9 @@ use whilom_query::program::{Action, Arg, Assignment, Cond, Head, Mark, Phase, Pr
 use whilom_query::value::word::{to_float, to_int};
 use whilom_query::value::{Base, NONE, TypeId, Word};
 
+use super::ends::named_by;
 use super::heads::Solutions;
-use super::{Books, Effect, Proposal, Rank, Transaction};
+use super::{Books, Draft, Effect, Proposal, Rank, Transaction};
 use crate::domains::{Domains, Edit, Edits, GENERATED, Node, Orders, found};
 use crate::error::{Error, Warning};
 use crate::exec::{Scene, Sight};
@@ -217,6 +218,28 @@ impl Transaction<'_> {
         Some((0..rows.len()).map(|row| has_owner(row) && !summoned.contains(&rows.column(0)[row])).collect())
     }
 
+    /// Ends the sleepers that have been given rows only to be ended. History has their ends, and no rows before those.
+    pub(super) fn end_sleepers(&mut self, ty: TypeId) {
+        let (Some(child), started) = (self.program.tree.child(ty), &self.moment.changes.delta(ty).started) else {
+            return;
+        };
+        let Draft { proposals, lasts, .. } = &mut self.books.types[ty.index()].draft;
+        let mut ending: Vec<Slot> =
+            proposals.iter().flat_map(|it| named_by(it, self.program.ty(ty), started, 0)).collect();
+        ending.retain(|&at| !Mark::Born.is_in(started.rows().column(child.mark)[at as usize]));
+        if ending.is_empty() {
+            return;
+        }
+        ending.sort_unstable();
+        ending.dedup();
+        let left = started.rows().positions(|at| ending.binary_search(&(at as Slot)).is_err());
+        *lasts = left.iter().filter_map(|&at| lasts.get(at as usize).copied()).collect();
+        let (ended, left) = (started.rows().gather(&ending), started.rows().gather(&left));
+        let delta = self.moment.changes.delta_mut(ty);
+        delta.ended.append(&ended);
+        delta.started = left.into();
+    }
+
     /// Ends the children whose owners end, unless they are being moved.
     pub(super) fn end_orphans(&mut self, ty: TypeId) {
         let Some(child) = self.program.tree.child(ty) else { return };
@@ -240,23 +263,21 @@ impl Transaction<'_> {
         let (program, now, table) = (self.program, self.moment.now, self.moment.state.table(ty));
         let (delta, draft) = (self.moment.changes.delta_mut(ty), &mut self.books.types[ty.index()].draft);
         let (width, mark) = (program.ty(ty).columns.len(), program.tree.child(ty).map(|it| it.mark));
-        let awake = program.tree.child(ty).map(|it| it.awake);
         let shown =
             if program.tree.get(ty).is_some() || program.tree.is_readable(ty) { program.ty(ty).shown() } else { 0 };
         let (mut started, mut updated) =
             [&mut delta.started, &mut delta.updated].map(|it| std::mem::take(it).into_rows()).into();
         let mut slots = draft.updated.take().or_else(|| Rows::is_empty(&updated).then(Vec::new));
         let (mut ended, mut ending, mut dropped) = (Rows::new(width + 1), vec![], vec![]);
+        let mut unstarted = vec![];
         let overwrite = |rows: &mut Rows, at: u32, row: &[Word]| {
             row.iter().enumerate().for_each(|(column, &word)| rows.column_mut(column)[at as usize] = word)
         };
         for Edit { mut row, is_gone, slot, started: start, updated: update } in edits {
             let is_own = mark.map_or(program.tree.get(ty).is_none(), |at| !Mark::Born.is_in(row[at]));
             match (slot, start, update) {
-                (ABSENT, ..) if is_gone => {}
+                (ABSENT, ..) if is_gone => unstarted.push(start),
                 _ if is_gone => {
-                    // An end says whether the child was awake before the tick.
-                    awake.into_iter().for_each(|at| row[at] = table.rows().column(at)[slot as usize]);
                     ended.push(row.into_iter().chain([table.rows().column(width)[slot as usize]]));
                     ending.push(Word::from(slot));
                     dropped.push(update);
@@ -267,9 +288,6 @@ impl Transaction<'_> {
                     let differs =
                         |at: usize| table.rows().column(at).get(slot as usize).is_some_and(|&it| it != row[at]);
                     row.push(changed_features(program, ty, shown, differs));
-                    if let (ABSENT, Some(at)) = (slot, awake) {
-                        started.column_mut(at)[start as usize] = row[at];
-                    }
                     if update == ABSENT {
                         slots = slots.filter(|_| slot != ABSENT);
                         slots.iter_mut().for_each(|it| it.push(slot));
@@ -279,6 +297,9 @@ impl Transaction<'_> {
                     }
                 }
             }
+        }
+        if !unstarted.is_empty() {
+            started.retain(|at| !unstarted.contains(&(at as u32)));
         }
         dropped.sort_unstable();
         if dropped.first().is_some_and(|&it| it != ABSENT) {
@@ -300,9 +321,5 @@ fn changed_features(program: &Program, ty: TypeId, shown: usize, differs: impl F
         Shape::Shares { first, variants } => (first..first + variants).any(&differs),
         _ => false,
     });
-    (1..shown)
-        .chain(program.tree.child(ty).map(|it| it.awake))
-        .filter(|&at| differs(at))
-        .chain(shares.map(|it| it.column))
-        .fold(0, |mask, at| mask | 1 << at)
+    (1..shown).filter(|&at| differs(at)).chain(shares.map(|it| it.column)).fold(0, |mask, at| mask | 1 << at)
 }

@@ -10,7 +10,7 @@ use crate::decay::{Anchor, Law};
 use crate::table::{ABSENT, RowSet, Rows, Slot, Table};
 
 /// The slots of the rows of a table that an `end` names and does not spare. A value is named as it was `seen`.
-fn named_by(proposal: &Proposal, def: &TypeDef, table: &Table, seen: Tick) -> Vec<Slot> {
+pub(super) fn named_by(proposal: &Proposal, def: &TypeDef, table: &Table, seen: Tick) -> Vec<Slot> {
     let Effect::End { named, spares } = proposal.effect else { return vec![] };
     if table.is_empty() {
         return vec![];
@@ -62,6 +62,7 @@ fn names_whole(named: u64, def: &TypeDef) -> bool {
 impl Transaction<'_> {
     /// Ends what has been given a reason to since the last call, so a cycle can call it in each round.
     pub(super) fn settle_ends(&mut self, ty: TypeId) {
+        self.end_sleepers(ty);
         let (def, table) = (self.def(ty), self.moment.state.table(ty));
         if table.is_empty() {
             return;

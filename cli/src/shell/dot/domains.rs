@@ -173,11 +173,18 @@ fn drawn(legend: &Legend, way: &[bool], line: &Line) -> String {
         }
     };
     let [state, since, why, terms @ ..] = &node.status;
-    let [attention, visibility, gameplay, narrative, uncertainty, importance, cost, spent] = terms.each_ref().map(short);
+    let [attention, visibility, gameplay, narrative, uncertainty, importance, cost, spent] =
+        terms.each_ref().map(short);
     let name = legend.names(std::slice::from_ref(&node.domain)).pop().flatten().map(|name| format!(" {name}"));
     let field = |(name, values): &(String, Vec<Value>)| match (&values[..], width(values)) {
         ([mean, low, high], Some(width)) => {
-            format!("{name} {} in {}..={} (width {})", short(mean), short(low), short(high), short(&Value::Float(width)))
+            format!(
+                "{name} {} in {}..={} (width {})",
+                short(mean),
+                short(low),
+                short(high),
+                short(&Value::Float(width))
+            )
         }
         _ => format!("{name} {}", short(&values[0])),
     };
