@@ -6,6 +6,7 @@ import { fill, h, icon } from "./dom.js";
 import { failure, figure, menu } from "./parts.js";
 import { notify, onChange, tick, travel } from "./state.js";
 import { strides, timeMarks, when } from "./time.js";
+import { showPopup } from "./tooltip.js";
 import { loadWorld, mainType, world } from "./world.js";
 
 const [PLAY, PAUSE] = ["M8 5.5v13l11-6.5z", "M7.5 5.5h3v13h-3zM13.5 5.5h3v13h-3z"];
@@ -37,11 +38,13 @@ export async function run(which, ticks, goOn) {
 export function buildTimeline(root, drawn) {
   // Unless the world is too young to tell, a stride plays it all in some hundreds of frames.
   let stride = (strides().findLast(([ticks]) => ticks <= (world.now - world.first) / 100) ?? [1])[0];
+  let mayRun = world.now === 0 && !world.saved;
   let [isMoving, isWanted, report, pictured] = [false, false, "", -1];
 
-  const button = (/** @type {string} */ id, /** @type {() => unknown} */ onclick) => h("button", { id, onclick });
-  const [back, on] = [button("back", () => travel(tick() - stride)), button("step", () => move(false))];
-  const play = button("play", () => (isMoving ? (isWanted = false) : move(true)));
+  const button = (/** @type {string} */ id, /** @type {(event: MouseEvent) => unknown} */ onclick) =>
+    h("button", { id, onclick });
+  const [back, on] = [button("back", () => travel(tick() - stride)), button("step", (event) => begin(event, false))];
+  const play = button("play", (event) => (isMoving ? (isWanted = false) : begin(event, true)));
   const date = h("input", { id: "date", "aria-label": "Date or tick", spellcheck: "false", onchange: jump });
   /** @type {HTMLInputElement} */
   const slider = h("input", {
@@ -66,6 +69,25 @@ export function buildTimeline(root, drawn) {
     present,
   );
   notice.addEventListener("click", () => fill(notice));
+
+  /**
+   * Asks before it first runs the world, since one who presses play may only mean to watch.
+   * @param {MouseEvent} event
+   * @param {boolean} repeats
+   */
+  function begin(event, repeats) {
+    if (mayRun || tick() < world.now || !world.writable || !(repeats || world.saved)) return move(repeats);
+    const watch = () => (travel(world.first), move(true));
+    const goOn = () => ((mayRun = true), move(repeats));
+    const choices = h(
+      "div",
+      "actions",
+      repeats && world.now > world.first && h("button", { class: "primary", onclick: watch }, "Play the history"),
+      h("button", { onclick: goOn }, "Run the world on"),
+    );
+    const cost = world.saved ? `New ticks are saved in ${world.name}.` : "New ticks are not saved.";
+    showPopup(event, h("strong", "", "This is the end of history"), cost, choices);
+  }
 
   /**
    * Goes on by a stride, or by one after another. Only a move that begins in the present runs the world.

@@ -9,7 +9,7 @@ const popup = document.body.appendChild(h("div", { class: "tooltip popup", role:
 
 /**
  * @param {HTMLElement} box
- * @param {MouseEvent} event
+ * @param {{ clientX: number, clientY: number }} point
  * @param {Child[]} content
  */
 function place(box, { clientX: x, clientY: y }, content) {
@@ -48,7 +48,10 @@ export const tipped = (content) => ({
 export function showPopup(event, ...content) {
   event.stopPropagation();
   hideTip();
-  place(popup, event, content);
+  // A click that was made with a key has no place of its own.
+  const box = !event.detail && event.target instanceof Element && event.target.getBoundingClientRect();
+  place(popup, box ? { clientX: box.left, clientY: box.top } : event, content);
+  popup.querySelector("button")?.focus({ preventScroll: true });
 }
 
 export function hidePopups() {

@@ -61,6 +61,7 @@ scene("play stops at the end of history, and from there runs the world", async (
   await page.click("#step");
   await page.waitForSelector('#slider[max="9"]');
   await page.click('#play[title="Run the world"]');
+  await page.click("text=Run the world on");
   await page.waitForFunction(() => document.querySelector("#slider").max > 11);
   await page.click("#play");
   await page.waitForSelector('#play[title="Run the world"]');

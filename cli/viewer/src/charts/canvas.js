@@ -5,7 +5,7 @@ import { hideTip } from "../tooltip.js";
 
 /** @import { Box } from "../types.js" */
 
-const MARGIN = 28;
+const MARGIN = 34;
 
 /** A press that moves further than this is a drag, and no click. */
 const SLIP = 4;

@@ -23,8 +23,13 @@ export const valueAt = (points, x) => points.findLast(([at]) => at <= x)?.[1];
  * @param {Point[]} points
  */
 export function sparkline(points) {
-  const [from, to, most] = [points[0]?.[0], points.at(-1)?.[0] ?? 0, Math.max(1, ...points.map((point) => point[1]))];
-  const line = points.map(([x, y]) => `${(100 * (x - from)) / (to - from || 1)},${30 - (28 * y) / most}`).join(" ");
+  const [from, to, values] = [points[0]?.[0], points.at(-1)?.[0] ?? 0, points.map((point) => point[1])];
+  const [low, high] = [Math.min(0, ...values), Math.max(0, ...values)];
+  const place = (/** @type {Point} */ [x, y]) => [
+    (100 * (x - from)) / (to - from || 1),
+    30 - (28 * (y - low)) / (high - low || 1),
+  ];
+  const line = points.map(place).join(" ");
   return svg(
     "svg",
     { class: "sparkline", viewBox: "0 0 100 30", preserveAspectRatio: "none", "aria-hidden": "true" },

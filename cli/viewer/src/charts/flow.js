@@ -9,7 +9,7 @@ import { tipped } from "../tooltip.js";
 /** @import { Statement } from "../types.js" */
 /** @typedef {{ name?: string, nth?: number, width: number, into: Vertex[], out: Vertex[], level: number, x: number, y: number }} Vertex */
 
-const [ROW, SPACE, LETTER] = [40, 8, 6.6];
+const [SPACE, LETTER] = [8, 6.6];
 
 /**
  * @param {Statement[]} statements
@@ -52,6 +52,9 @@ function level(types, rules) {
     const levels = (/** @type {Vertex[]} */ vertices) => vertices.map((it) => it.level);
     rule.level = rule.out.length ? Math.min(...levels(rule.out)) - 1 : Math.max(0, ...levels(rule.into)) + 1;
   }
+  // What nothing changes moves down to the first rule that reads it.
+  for (const type of types.filter((it) => !it.into.length))
+    type.level = Math.min(...type.out.map((it) => it.level)) - 1;
 }
 
 /**
@@ -64,6 +67,7 @@ function place(vertices, width) {
     .sort((a, b) => a - b)
     .map((at) => vertices.filter((it) => it.level === at));
   vertices.forEach((vertex, nth) => (vertex.x = (nth * 97) % width));
+  const pitch = Math.max(31, Math.min(70, 560 / levels.length));
   let y = 0;
   for (let round = 0; round < 12; round++) {
     y = 0;
@@ -80,11 +84,11 @@ function place(vertices, width) {
       level.sort((a, b) => a.x - b.x);
       const count = Math.ceil(level.reduce((sum, it) => sum + it.width + SPACE, 0) / (0.85 * width));
       for (let nth = 0; nth < count; nth++) {
-        y += nth ? 25 : ROW;
+        y += nth ? 25 : pitch;
         spread(
           level.filter((_, at) => at % count === nth),
           width,
-          y - ROW / 2,
+          y - pitch / 2,
         );
       }
     }
@@ -174,10 +178,17 @@ export function flowChart(statements, width, choose) {
     keys,
     svg(
       "svg",
-      { width, height },
+      { width, height, style: { "--faintness": String(Math.max(0.1, Math.min(0.45, 12 / edges.length))) } },
       edges.map((it) => it.path),
       [...shapes.values()],
     ),
   );
-  return { element, stress: (/** @type {number} */ nth) => light((chosen = rules[nth])) };
+  const stress = (/** @type {number} */ nth) => {
+    if (chosen === rules[nth]) return;
+    light((chosen = rules[nth]));
+    const { scrollTop = 0, clientHeight = 0 } = element.parentElement ?? {};
+    if (chosen.y < scrollTop || chosen.y > scrollTop + clientHeight - 60)
+      element.parentElement?.scrollTo(0, chosen.y - clientHeight / 2);
+  };
+  return { element, stress };
 }

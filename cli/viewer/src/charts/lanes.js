@@ -16,7 +16,7 @@ const LISTED = 600;
 const MAX_DOTS = 120;
 
 /** A lane that needs more rows than this is drawn thin, without words, until it is opened. */
-const MAX_ROWS = 7;
+const MAX_ROWS = 5;
 const LETTER = 6.4;
 
 /**

@@ -97,10 +97,8 @@ export function overlayMarks(layers, measure, observer) {
   );
   marks.sort((a, b) => b.size - a.size || Number(Boolean(a.ring)) - Number(Boolean(b.ring)));
   const stars = (observer?.places ?? []).map(([x, y, size]) => {
-    const [tip, shift] = [
-      () => h("strong", "", observer?.type),
-      taken.has(`${x + size / 2} ${y + size / 2}`) ? [0, -16] : undefined,
-    ];
+    // It stands just above its place, so as not to hide what is there.
+    const [tip, shift] = [() => h("strong", "", observer?.type), [0, -14]];
     return /** @type {Mark} */ ({
       shape: "observer",
       x: x + size / 2,

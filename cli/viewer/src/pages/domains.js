@@ -75,7 +75,7 @@ function advice() {
   if (!clickMoves()) return "Click a domain to select it.";
   return tick() < world.now
     ? "Go to the present to move the observer."
-    : `A click moves ${observerType()?.name} there, and runs ${REACTION} ticks.`;
+    : `A click moves ${observerType()?.name} there, and runs${world.saved ? " and saves" : ""} ${REACTION} ticks.`;
 }
 
 /**

@@ -10,9 +10,9 @@ import { existents, hasFamily, typeNamed, world } from "../world.js";
 import { someone } from "./choices.js";
 
 /** @import { Page, Relative, Type } from "../types.js" */
-/** @typedef {{ person: Relative, column: number, y: number, height: number, branches: Branch[] }} Branch */
+/** @typedef {{ person: Relative, column: number, y: number, height: number, branches: Branch[], isHalf?: boolean }} Branch */
 
-const [WIDTH, GAP, SPACE, PARTNERS] = [168, 26, 7, 3];
+const [WIDTH, GAP, SPACE, PARTNERS] = [176, 26, 7, 3];
 
 /** @type {Page} */
 export const family = {
@@ -132,6 +132,7 @@ function lay(focus, byId, generations) {
         const [branch] = grow(person, 0, 0, 0);
         branch.y = down.y + (nth ? 1 : -1) * (reach + SPACE + branch.height / 2);
         reach += SPACE + branch.height;
+        branch.isHalf = !focus.parents.every((id) => person.parents.includes(id));
         return branch;
       });
     },
@@ -199,7 +200,7 @@ function draw({ all, descents }, { show, columns }) {
       { who: keyOf(who) },
       props,
       h("b", "", nameOf(who)),
-      h("small", "", years({ start: born, end })),
+      h("small", "", years({ start: born, end }), branch.isHalf && " · half-sibling"),
       couples,
     );
   };

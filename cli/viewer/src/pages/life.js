@@ -6,7 +6,7 @@ import { fill, h, link, whenChanged } from "../dom.js";
 import { attempt, card, counted, empty, figure, heading, nameOf, whyLink } from "../parts.js";
 import { tick, travel } from "../state.js";
 import { duration, timeMarks, when } from "../time.js";
-import { existents, hasFamily, names, recorded, typeNamed, world } from "../world.js";
+import { existents, hasFamily, names, recorded, referents, typeNamed, world } from "../world.js";
 import { someone } from "./choices.js";
 import { lifeOf, standing } from "./standing.js";
 
@@ -76,10 +76,18 @@ function title({ who, start, end }, type) {
     nameOf(who),
     `${who.type} ${who.id} · ${span}`,
     hasFamily(type) && link("family", {}, button, "Family tree"),
-    link("network", { steps: 1 }, button, "Network"),
+    recorded().some((it) => referents(it).length > 1 && referents(it).includes(type.name)) &&
+      link("network", { steps: 1 }, button, "Network"),
     recorded().some((it) => it.kind === "pattern") && link("stories", { about: who.id }, button, "Stories"),
   );
 }
+
+/**
+ * Partners and descent say most about a life, and what names no one else says least.
+ * @param {Type} type
+ */
+const prominence = (type) =>
+  type.show.partners ? 3 : type.show.parents.length ? 2 : Number(referents(type).length > 1);
 
 /**
  * Each type is asked for by itself, so that one with a long history does not hold up the rest.
@@ -101,6 +109,7 @@ async function timeline(chart, life, scale) {
   const sections = SECTIONS.map(([title, kinds, isOpen]) => {
     const isRelevant = (/** @type {Type} */ type) => names(type, life.who.type) || type.name === life.who.type;
     const types = kinds.flatMap((kind) => recorded().filter((type) => type.kind === kind && isRelevant(type)));
+    types.sort((a, b) => prominence(b) - prominence(a));
     const body = h("div", { onclick });
     const details = h("details", { open: isOpen, hidden: !types.length }, h("summary", "", title), body);
     const load = async () => {
@@ -123,6 +132,11 @@ async function timeline(chart, life, scale) {
     h("div", "now"),
   );
   for (const { load } of sections) await load();
+  // A short life has room for the names in its crowded lanes.
+  for (const opener of chart.querySelectorAll(".name button")) {
+    if (opener instanceof HTMLElement && chart.clientHeight + 21 * Number(opener.textContent) < innerHeight)
+      opener.click();
+  }
 }
 
 /** @param {Life} life */

@@ -52,28 +52,28 @@ function featured() {
   return all.slice(0, TILES);
 }
 
+/**
+ * Whether a type is one number, such as a global or a view that counts. Its value says more than its count of rows.
+ * @param {Type} type
+ */
+async function isGlobal(type) {
+  const could =
+    ["view", "affinity"].includes(type.kind) && type.columns.length === 1 && isNumeric(type.columns[0].type);
+  return could && (await ask("population", { type: type.name, at: world.now })).points.every(([, count]) => count <= 1);
+}
+
 /** @param {Type} chosen */
 async function counts(chosen) {
-  const [types, at] = [featured(), tick()];
-  if (!types.length) return null;
-  const count = (/** @type {Type} */ type, /** @type {number} */ nth) =>
-    `n${nth} = count { ${type.name}(${type.columns.length ? "_" : ""}) at ${at} }`;
-  const [{ rows }, ...populations] = await Promise.all([
-    ask("rows", { query: types.map(count).join(", "), at: world.now }),
-    ...types.map((type) => ask("population", { type: type.name, at: world.now })),
-  ]);
-  return types.map((type, nth) => {
+  const tile = async (/** @type {Type} */ type) => {
+    const [isValue, any] = [await isGlobal(type), type.columns.length ? "_" : ""];
+    const query = `n = ${isValue ? `sum(v) { ${type.name}(v)` : `count { ${type.name}(${any})`} at ${tick()} }`;
+    const { points } = await ask("population", { type: type.name, column: isValue ? 0 : undefined, at: world.now });
+    const now = h("b", "", figure(Number((await ask("rows", { query, at: world.now })).rows[0][0])));
     const props = { class: "card tile", "aria-current": type === chosen && "true", "data-type": type.name };
-    const [name, now] = [h("span", "", type.name), h("b", "", figure(Number(rows[0][nth])))];
-    return link(
-      "overview",
-      { type: type.name, mean: null, by: null },
-      props,
-      name,
-      now,
-      sparkline(populations[nth].points),
-    );
-  });
+    const changes = { type: type.name, mean: isValue ? type.columns[0].name : null, by: null };
+    return link("overview", changes, props, h("span", "", type.name), now, sparkline(points));
+  };
+  return Promise.all(featured().map(tile));
 }
 
 /**

@@ -20,7 +20,7 @@ export const rules = {
     fill(
       root,
       top,
-      h("div", "split stage", graph, h("section", "card panel", chosen, h("h2", "", "Dearest first"), list)),
+      h("div", "split stage", graph, h("section", "card panel", chosen, h("h2", "", "Costliest first"), list)),
     );
     const programChanged = whenChanged();
     /** @type {(chosen: number) => void} */
@@ -87,12 +87,13 @@ function describe({ kind, text, place, reads, changes, ms, read, made }, total) 
     names.length ? joined(names.map((type) => link("tables", { type }, {}, type))) : "nothing";
   return [
     h("h2", "", `This ${kind === "never" ? "invariant" : kind}`, h("small", { title: place }, place.split("/").at(-1))),
-    h("pre", "declaration", code(text)),
+    h("pre", "declaration", code(text.replace(/\n\s+/g, "\n  "))),
     facts([
       ["time", `${figure(ms)} ms, ${percent(ms, total)}`],
       ["rows", `${figure(read)} read, ${figure(made)} made`],
       ["reads", types(reads)],
       ["changes", types(changes)],
     ]),
+    kind === "view" && h("small", "", "Views that share a dataflow have equal parts of its time."),
   ];
 }

@@ -57,10 +57,12 @@ export async function standing({ who, start, end, row: latest }, type) {
 function list(who, { type: name, total, rows, facts }) {
   const type = typeNamed(name);
   const isAmbiguous = type?.kind === "existent" || type?.columns[0].type.startsWith(who.type);
+  const hasBothWays = rows.some((row) => !isSame(row[0], who));
   const line = (/** @type {Tie["rows"][0]} */ whole, /** @type {number} */ nth) => {
     const own = whole.findIndex((cell) => isSame(cell, who));
     const others = type?.kind === "existent" ? whole.slice(0, 1) : whole.filter((_, at) => at !== own);
-    const role = type && own > 0 && isAmbiguous && h("small", "", roleName(type.columns[own].name, type));
+    const role =
+      type && (own > 0 || hasBothWays) && isAmbiguous && h("small", "", roleName(type.columns[own].name, type));
     return h(
       "li",
       "",

@@ -121,7 +121,7 @@ function storyCard({ tick, fact, bindings, headline, score, terms, similar, awai
   const waiting =
     awaits && h("li", "awaits", h("span", "date", deadline === null ? "awaits" : `by ${when(deadline)}`), code(awaits));
   const weightiest = terms.toSorted((a, b) => Math.abs(b[1]) - Math.abs(a[1])).slice(0, 3);
-  const reasons = weightiest.map(([what, term]) => `${what} ${term.toFixed(1)}`).join(" · ");
+  const reasons = weightiest.map(([what, term]) => `${what} (${term < 0 ? "" : "+"}${term.toFixed(1)})`).join(" · ");
   return h(
     "article",
     "card story",
