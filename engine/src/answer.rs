@@ -146,6 +146,11 @@ impl Answer {
         Answer { program, columns, rows, texts }
     }
 
+    /// Its texts' words are good until the world next steps.
+    pub(crate) fn into_words(self) -> crate::table::Rows {
+        self.rows
+    }
+
     /// The columns, in the order in which the query binds them.
     #[doc = example!(r#"assert_eq!(world.query("Person(p, name)")?.columns().len(), 2);"#)]
     pub fn columns(&self) -> &[Column] {

@@ -42,6 +42,7 @@ mod decay;
 mod domains;
 mod error;
 mod exec;
+mod export;
 mod hindsight;
 mod history;
 mod host;
@@ -60,12 +61,17 @@ mod world;
 
 pub use answer::{Answer, Column, Value};
 pub use error::{Error, ErrorKind, Warning};
+pub use export::{Export, ExportFormat};
 pub use host::{Change, ChangeKind, Phrase, Subscription};
+#[doc(hidden)]
+pub use load::import;
 pub use options::Options;
 pub use stories::{Beat, Hurdle, SiftOptions, Stories, Story};
 #[doc(hidden)]
 pub use whilom_storage::gauge;
 pub use why::Reason;
+#[doc(hidden)]
+pub use world::read_program;
 pub use world::rehearse;
 pub use world::{Canceller, Cluster, Difference, Fork, Info, Mismatch, Reader, TypeInfo, World, check, is_world};
 

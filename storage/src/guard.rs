@@ -20,11 +20,16 @@ pub(crate) fn guard<T>(path: &Path, section: Section, work: impl FnOnce() -> Res
 
 /// Runs `work`, and takes a panic as a sign of a damaged page.
 pub(crate) fn catch<T>(work: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
+    catch_panic(work).unwrap_or(Err(Fault::BAD_PAGE))
+}
+
+/// Runs a decoder that may panic on damaged bytes. If it does, there is no result and nothing is printed.
+pub fn catch_panic<T>(work: impl FnOnce() -> T) -> Option<T> {
     silence_guarded_panics();
     let outer = GUARDED.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(work));
     GUARDED.set(outer);
-    outcome.unwrap_or(Err(Fault::BAD_PAGE))
+    outcome.ok()
 }
 
 /// A caught panic would still print itself. All other panics go on to the hook that was there before.

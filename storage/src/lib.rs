@@ -28,6 +28,7 @@ mod verify;
 pub use codec::decode_unchecked;
 pub use error::{Error, Section};
 pub use file::is_world;
+pub use guard::catch_panic;
 pub use model::{Batch, Block, Column, Entry, Head, Part, Segment, Snapshot, Stream, StreamInfo, Tick};
 pub use reading::Reading;
 pub use segments::Segments;

@@ -9,12 +9,13 @@ use super::ambiguity::{Convention, Doubt};
 use super::clock::Clock;
 use super::date;
 use super::fault::Fault;
-use super::names::best_matches;
+use super::names::{best_matches, narrow};
 use super::number::{self, Doubts, Plain};
 use super::plan::{Plan, Reading};
 use super::record::Form;
 use super::table::Separator;
 use super::texts::TextCache;
+use crate::export::needs_guard;
 
 /// What stands for no value, in any column but one of text.
 const ABSENT: [&str; 8] = ["", "na", "n/a", "#n/a", "null", "none", "nan", "\\n"];
@@ -26,6 +27,8 @@ pub(super) struct CellReader<'p> {
     plan: &'p Plan<'p>,
     /// A `;` between cells suggests a country where `1.234` is over a thousand.
     has_semicolons: bool,
+    /// Whether a `'` before a formula is taken off.
+    unguards: bool,
     texts: &'p mut TextCache,
     /// One for each of the plan's sources.
     pub conventions: Vec<Convention>,
@@ -38,7 +41,8 @@ impl<'p> CellReader<'p> {
         conventions: Vec<Convention>,
         texts: &'p mut TextCache,
     ) -> Self {
-        Self { plan, has_semicolons: separator == Some(Separator::Byte(b';')), texts, conventions }
+        let unguards = separator.is_some() && !plan.options.raw;
+        Self { plan, has_semicolons: separator == Some(Separator::Byte(b';')), unguards, texts, conventions }
     }
 
     #[inline(always)]
@@ -47,11 +51,13 @@ impl<'p> CellReader<'p> {
         let plain = match self.plan.sources[source].reading {
             _ if form == Form::Missing => return Err(Fault::Absent),
             _ if form == Form::Nested => return Err(Fault::Nested),
+            _ if form == Form::Opaque => return Err(Fault::Opaque),
             Reading::Int | Reading::Time(TimeFormat::Ticks) => number::short_int(text),
-            Reading::Text => Some(self.texts.intern(text, &self.plan.vocabulary.texts)),
+            Reading::Text => Some(self.texts.intern(unguarded(text, self.unguards), &self.plan.vocabulary.texts)),
             Reading::Float => number::evident_float(text, &mut self.conventions[source]).map(from_float),
             Reading::Variant(of) => of.variants.iter().position(|name| name == text).map(|at| at as Word),
             Reading::Time(TimeFormat::Date) => date::iso(text).and_then(|moment| clock?.tick(moment)),
+            Reading::Time(_) if form == Form::Moment => date::iso(text).and_then(|moment| clock?.tick(moment)),
             Reading::Time(TimeFormat::Unix) => clock.and_then(|clock| plain_unix(text, clock)),
             Reading::Time(TimeFormat::UnixMillis) => clock.and_then(|clock| plain_unix_millis(text, clock)),
             _ => None,
@@ -62,6 +68,10 @@ impl<'p> CellReader<'p> {
     #[inline(never)]
     fn read_any(&mut self, source: usize, text: &str, form: Form, line: u64) -> Result<Word, Fault> {
         let reading = self.plan.sources[source].reading;
+        let narrowed = (!text.is_ascii()).then(|| text.chars().map(narrow).collect::<String>());
+        // A pattern may have full-width characters of its own.
+        let text =
+            narrowed.as_deref().filter(|_| !matches!(reading, Reading::Time(TimeFormat::Pattern(_)))).unwrap_or(text);
         let is_float = matches!(reading, Reading::Float);
         let doubt = |is_real| if is_real { Doubt::Real } else { Doubt::Slight };
         let doubts = Doubts { point: doubt(self.has_semicolons), comma: doubt(self.has_semicolons || is_float) };
@@ -75,14 +85,21 @@ impl<'p> CellReader<'p> {
             Reading::Text => Ok(self.texts.intern(text, &self.plan.vocabulary.texts)),
             Reading::Bool => boolean(text),
             Reading::Variant(of) => variant(text, of),
+            // The file says that it is a date, so the statement need not say how it is written.
+            Reading::Time(_) if form == Form::Moment => cell.tick(&TimeFormat::Date, self.plan.clock.as_ref()),
             Reading::Time(format) => cell.tick(format, self.plan.clock.as_ref()),
         };
         word.map_err(|fault| match fault {
-            _ if is_one_of(text, &ABSENT) => Fault::Absent,
+            _ if is_absent(text) => Fault::Absent,
             _ if self.conventions[source].contradicted => Fault::Contrary,
             fault => fault,
         })
     }
+}
+
+#[inline]
+fn unguarded(text: &str, unguards: bool) -> &str {
+    text.strip_prefix('\'').filter(|rest| unguards && needs_guard(rest)).unwrap_or(text)
 }
 
 /// Whole seconds, or seconds after 1970 with a fraction that cannot matter.
@@ -143,6 +160,10 @@ impl Cell<'_> {
         };
         clock.tick(moment.ok_or(Fault::Unreadable)?).ok_or(Fault::TooLarge)
     }
+}
+
+pub(super) fn is_absent(text: &str) -> bool {
+    is_one_of(text.trim(), &ABSENT)
 }
 
 fn is_one_of(text: &str, words: &[&str]) -> bool {

@@ -17,6 +17,7 @@ pub(super) enum Fault {
     NotWhole,
     TooLarge,
     Nested,
+    Opaque,
 }
 
 impl Fault {
@@ -26,6 +27,7 @@ impl Fault {
         match (self, reading) {
             (Self::Nested, _) => problem("is a JSON object or list, not one value")
                 .help("reach into it with a path, such as `actor.id` or `roles[0]`"),
+            (Self::Opaque, _) => Problem::new(format!("it holds {text}, which no field can take")),
             (Self::Contrary, Reading::Time(TimeFormat::Date)) => {
                 problem("goes against the load's `day_first` or `month_first`")
             }
@@ -37,6 +39,9 @@ impl Fault {
             (Self::TooLarge, _) => problem("does not fit in an int").help("declare the field as `text` or `float`"),
             (Self::NotWhole, Reading::Int) => problem("is not a whole number").help("declare the field as `float`"),
             (Self::NotWhole, _) => problem("is not a whole number"),
+            (_, Reading::Int | Reading::Float) if text.contains(['$', '€', '£', '¥', '₹', '%']) => {
+                problem("has a currency or percent sign").help("format the column as plain numbers, and save it again")
+            }
             (_, Reading::Int) => problem("is not an int"),
             (_, Reading::Float | Reading::Text) => problem("is not a number"),
             (_, Reading::Bool) => problem("is not a bool").help("write true or false, yes or no, or 1 or 0"),
@@ -47,7 +52,10 @@ impl Fault {
                 },
             ),
             (_, Reading::Time(TimeFormat::Date)) if text.parse::<f64>().is_ok() => problem("is a number, not a date")
-                .help("say what it counts, with `year(column)`, `unix(column)` or `ticks(column)`"),
+                .help(
+                    "say what it counts, with `year(column)`, `unix(column)` or `ticks(column)`; \
+                 if it is a spreadsheet's day number, format the column as dates and save it again",
+                ),
             (_, Reading::Time(TimeFormat::Date)) => problem("is not a date")
                 .help("write it as 1950-06-01, or give its pattern, as in `date(column, \"%d/%m/%y\")`"),
             (_, Reading::Time(TimeFormat::Pattern(pattern))) => {

@@ -1,5 +1,7 @@
 //! Reads one file: a wave of blocks is parsed in parallel while the next is read, and the results are joined in order.
 
+use std::path::Path;
+
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -10,8 +12,9 @@ use super::blocks::{Blocks, Halt};
 use super::encoding::Survey;
 use super::input::Input;
 use super::jobs::Job;
-use super::json::JsonLines;
+use super::json::{JsonLines, without_python};
 use super::layout::Layout;
+use super::parquet::{Cells, Parquet, Stretch};
 use super::plan::Plan;
 use super::problem::Problem;
 use super::record::{Flaw, Record, Records};
@@ -22,6 +25,7 @@ use super::texts::TextCache;
 
 /// Enough that threads seldom wait for the slowest block of a wave.
 const BLOCKS_PER_THREAD: usize = 8;
+const PARQUET_BLOCK_ROWS: usize = 4096;
 
 /// The rows of a file, in its order.
 pub(super) struct FileRows {
@@ -31,6 +35,7 @@ pub(super) struct FileRows {
     pub bad: Tally,
     pub short: Tally,
     pub totals: Tally,
+    pub near: Tally,
     pub warnings: Vec<Problem>,
     /// The encoding, if it was guessed.
     pub guessed: Option<&'static Encoding>,
@@ -54,15 +59,41 @@ impl From<Problem> for Stop {
 
 pub(super) fn read(program: &Program, job: &Job, block_size: usize) -> Result<FileRows, Problem> {
     let plan = Plan::new(program, &job.load);
-    let read = Input::new(&job.path)
-        .and_then(|input| Reader { plan: &plan, job, input, block_size, caches: Mutex::default() }.read());
+    let read = Input::new(&job.path).and_then(|input| read_input(&plan, &job.path, &input, block_size));
     read.map_err(|problem| problem.in_file(&job.name()))
+}
+
+pub(super) fn read_input(plan: &Plan, path: &Path, input: &Input, block_size: usize) -> Result<FileRows, Problem> {
+    let reader = Reader { plan, path, input, parquet: Parquet::open(input)?, block_size, caches: Mutex::default() };
+    if reader.parquet.is_none() {
+        return reader.read();
+    }
+    let by_row = |problem: Problem| Problem { unit: "row", ..problem };
+    let mut read = reader.read().map_err(by_row)?;
+    read.bad.first = read.bad.first.map(by_row);
+    read.near.first = read.near.first.map(by_row);
+    Ok(read)
+}
+
+/// The encoding in which to look at a file before it is read: the named one, else UTF-8 if it is, else Windows-1252.
+pub(super) fn likely_encoding(input: &Input, named: Option<&str>) -> Result<&'static Encoding, Problem> {
+    if let Some(label) = named {
+        return encoding_named(label);
+    }
+    let mut blocks = Blocks::new(input.open(UTF_8)?, super::blocks::BLOCK_BYTES);
+    while let Ok(Some(block)) = blocks.next() {
+        if text_of(&block).is_err() {
+            return Ok(WINDOWS_1252);
+        }
+    }
+    Ok(UTF_8)
 }
 
 struct Reader<'p> {
     plan: &'p Plan<'p>,
-    job: &'p Job,
-    input: Input,
+    path: &'p Path,
+    input: &'p Input,
+    parquet: Option<Parquet>,
     block_size: usize,
     /// Those that no thread is using.
     caches: Mutex<Vec<TextCache>>,
@@ -112,23 +143,15 @@ impl Reader<'_> {
     }
 
     fn pass(&self, encoding: &'static Encoding, conventions: &[Convention]) -> Result<FileRows, Stop> {
+        if let Some(parquet) = &self.parquet {
+            return self.pass_parquet(parquet, conventions);
+        }
         let mut blocks = Blocks::new(self.input.open(encoding)?, self.block_size);
         let head = text_of(blocks.head().map_err(|halt| halt.problem(1))?).map_err(|line| Stop::NotUtf8(1 + line))?;
-        let mut layout = Layout::find(self.plan, &self.job.path, head)?;
+        let mut layout = Layout::find(self.plan, self.path, head)?;
         blocks.skip(layout.skipped.bytes);
         blocks.separator = layout.separator;
-        let mut read = FileRows {
-            rows: Rows::new(self.plan.fields.len()),
-            records: 0,
-            bad: Tally::default(),
-            short: Tally::default(),
-            totals: Tally::default(),
-            warnings: std::mem::take(&mut layout.warnings),
-            guessed: None,
-            conventions: conventions.into(),
-            filled: vec![false; conventions.len()],
-            next_line: 1 + layout.skipped.lines,
-        };
+        let mut read = FileRows::new(self.plan, &mut layout, conventions);
         let mut wave = Wave::read(&mut blocks);
         loop {
             let is_last = wave.halt.is_some() || wave.blocks.is_empty();
@@ -149,24 +172,47 @@ impl Reader<'_> {
         Ok(read)
     }
 
+    fn pass_parquet(&self, parquet: &Parquet, conventions: &[Convention]) -> Result<FileRows, Stop> {
+        let (mut layout, mut columns) = parquet.select(self.plan)?;
+        let mut read = FileRows::new(self.plan, &mut layout, conventions);
+        let rows_at_once = PARQUET_BLOCK_ROWS * BLOCKS_PER_THREAD * rayon::current_num_threads();
+        while let Some((cells, count)) = columns.next(rows_at_once)? {
+            let cells: &[Cells] = &cells;
+            let parse = |first: usize| {
+                let records = Stretch::new(cells, first..count.min(first + PARQUET_BLOCK_ROWS));
+                Ok(self.with_rows(&layout, conventions, |rows| rows.read(records, read.records + 1 + first as u64)))
+            };
+            let parsed = (0..count).into_par_iter().step_by(PARQUET_BLOCK_ROWS).map(parse).collect();
+            read.absorb(parsed, self.plan.options.lenient)?;
+        }
+        Ok(read)
+    }
+
+    fn with_rows(&self, layout: &Layout, conventions: &[Convention], read: impl FnOnce(RowReader) -> Block) -> Block {
+        let mut texts = self.caches.lock().pop().unwrap_or_default();
+        let block = read(RowReader::new(self.plan, layout, conventions.into(), &mut texts));
+        self.caches.lock().push(texts);
+        block
+    }
+
     /// Each block's rows, or the line in it that is not UTF-8.
     fn parse(&self, blocks: &[Vec<u8>], layout: &Layout, conventions: &[Convention], first_row: u64) -> Vec<Parsed> {
         let count = |bytes: &Vec<u8>| match (self.plan.numbers_rows().then(|| text_of(bytes)), layout.separator) {
-            (Some(Ok(text)), Some(separator)) => count_records(Table::new(text, separator)),
+            (Some(Ok(text)), Some(separator)) => {
+                count_records(Table::new(text, separator).keeping_empty(layout.quotes_sparingly))
+            }
             (Some(Ok(text)), None) => count_records(JsonLines::new(text, self.plan)),
             _ => 0,
         };
         let counts: Vec<u64> = blocks.par_iter().map(count).collect();
         let parse = |(at, bytes): (usize, &Vec<u8>)| {
             let (text, first_row) = (text_of(bytes)?, first_row + counts[..at].iter().sum::<u64>());
-            let mut texts = self.caches.lock().pop().unwrap_or_default();
-            let reader = RowReader::new(self.plan, layout, conventions.into(), &mut texts);
-            let block = match layout.separator {
-                Some(separator) => reader.read(Table::new(text, separator), first_row),
-                None => reader.read(JsonLines::new(text, self.plan), first_row),
-            };
-            self.caches.lock().push(texts);
-            Ok(block)
+            Ok(self.with_rows(layout, conventions, |rows| match layout.separator {
+                Some(separator) => {
+                    rows.read(Table::new(text, separator).keeping_empty(layout.quotes_sparingly), first_row)
+                }
+                None => rows.read(JsonLines::new(&without_python(text), self.plan), first_row),
+            }))
         };
         blocks.par_iter().enumerate().with_max_len(1).map(parse).collect()
     }
@@ -175,6 +221,22 @@ impl Reader<'_> {
 type Parsed = Result<Block, u64>;
 
 impl FileRows {
+    fn new(plan: &Plan, layout: &mut Layout, conventions: &[Convention]) -> Self {
+        Self {
+            rows: Rows::new(plan.fields.len()),
+            records: 0,
+            bad: Tally::default(),
+            short: Tally::default(),
+            totals: Tally::default(),
+            near: Tally::default(),
+            warnings: std::mem::take(&mut layout.warnings),
+            guessed: None,
+            conventions: conventions.into(),
+            filled: vec![false; conventions.len()],
+            next_line: 1 + layout.skipped.lines,
+        }
+    }
+
     /// JSON has no header, so a misspelt key would give every row its default in silence.
     fn warn_of_unseen_keys(&mut self, plan: &Plan) {
         for field in plan.fields.iter().chain(&plan.end).filter(|field| field.mapped) {
@@ -191,6 +253,7 @@ impl FileRows {
             self.bad.absorb(block.bad, self.next_line);
             self.short.absorb(block.short, self.next_line);
             self.totals.absorb(block.totals, self.next_line);
+            self.near.absorb(block.near, self.next_line);
             for (all, shown) in self.conventions.iter_mut().zip(block.conventions) {
                 all.absorb(shown, self.next_line);
             }

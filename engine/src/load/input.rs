@@ -1,7 +1,7 @@
 //! Opens a data file as a stream of text, as often as it has to be read.
 
 use std::fs::File;
-use std::io::{self, BufReader, Cursor, Read, Take};
+use std::io::{self, BufReader, Cursor, Read, Seek, Take};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -20,10 +20,11 @@ const FREE_EXPANSION: u64 = 64 << 20;
 
 const GZIP: &[u8] = b"\x1f\x8b";
 /// Files that are taken for tables by mistake, by their first bytes.
-const NOT_TEXT: [(&[u8], &str); 8] = [
+const NOT_TEXT: [(&[u8], &str); 9] = [
     (b"PK\x03\x04", "a zip archive or a workbook"),
     (b"\xd0\xcf\x11\xe0", "an Excel workbook"),
-    (b"PAR1\x15", "a Parquet file"),
+    (b"PAR1\x15", "a Parquet file inside gzip"),
+    (b"ARROW1\0\0", "an Arrow or Feather file"),
     (b"SQLite format 3\0", "an SQLite database"),
     (b"\x28\xb5\x2f\xfd", "compressed with zstd"),
     (b"\xfd7zXZ\0", "compressed with xz"),
@@ -32,6 +33,9 @@ const NOT_TEXT: [(&[u8], &str); 8] = [
 ];
 
 pub(super) type Stream = Box<dyn Read + Send>;
+
+pub(super) trait Seekable: Read + Seek + Send {}
+impl<T: Read + Seek + Send> Seekable for T {}
 
 /// Where a file's bytes come from.
 pub(super) enum Input {
@@ -56,6 +60,12 @@ impl Read for Gauged {
     }
 }
 
+impl Seek for Gauged {
+    fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
+        self.0.seek(to)
+    }
+}
+
 impl Input {
     pub fn new(path: &Path) -> Result<Self, Problem> {
         let kind = path.metadata().map_err(unreadable)?.file_type();
@@ -73,18 +83,22 @@ impl Input {
         Ok(Self::Piped(bytes.into()))
     }
 
-    /// The text as UTF-8. A file that shows no encoding is read as `encoding`, and UTF-8 is passed on unchecked.
-    pub fn open(&self, encoding: &'static Encoding) -> Result<Stream, Problem> {
-        let raw: Stream = match self {
+    /// The bytes as they are.
+    pub fn bytes(&self) -> Result<Box<dyn Seekable>, Problem> {
+        Ok(match self {
             Self::File(path) => Box::new(Gauged::open(path).map_err(unreadable)?),
             Self::Piped(bytes) => Box::new(Cursor::new(bytes.clone())),
-        };
-        let (mut head, mut rest) = split_head(raw)?;
+        })
+    }
+
+    /// The text as UTF-8. A file that shows no encoding is read as `encoding`, and UTF-8 is passed on unchecked.
+    pub fn open(&self, encoding: &'static Encoding) -> Result<Stream, Problem> {
+        let (mut head, mut rest) = split_head(self.bytes()?)?;
         if head.starts_with(GZIP) {
             (head, rest) = split_head(Box::new(Gunzip::new(Box::new(Cursor::new(head).chain(rest)))))?;
         }
         if let Some((_, what)) = NOT_TEXT.iter().find(|(magic, _)| head.starts_with(magic)) {
-            return Err(Problem::new(format!("it is {what}")).help("save it as CSV or JSON Lines, in UTF-8"));
+            return Err(Problem::new(format!("it is {what}")).help("save it as CSV, JSON Lines or Parquet"));
         }
         let encoding = encoding::evident(&head).unwrap_or(encoding);
         head.drain(..Encoding::for_bom(&head).map_or(0, |(_, length)| length));

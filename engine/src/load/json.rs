@@ -14,6 +14,32 @@ use super::plan::Plan;
 use super::record::{Flaw, Form, Record, Records};
 use super::table::after_line_end;
 
+/// Python writes `NaN` and `Infinity`, which are not JSON. The first becomes `null`, and the second a string, which is
+/// an error only if it is read as a number.
+pub(super) fn without_python(text: &str) -> Cow<'_, str> {
+    const SPELLINGS: [(&str, &str); 3] =
+        [("NaN", "null"), ("Infinity", "\"Infinity\""), ("-Infinity", "\"-Infinity\"")];
+    if !text.contains("NaN") && !text.contains("Infinity") {
+        return Cow::Borrowed(text);
+    }
+    let (mut out, mut copied, mut in_string, mut escaped) = (String::new(), 0, false, false);
+    for (at, byte) in text.bytes().enumerate() {
+        match byte {
+            b'\n' | b'\r' => in_string = false,
+            b'"' if !escaped => in_string = !in_string,
+            b'N' | b'I' | b'-' if !in_string && at >= copied => {
+                if let Some((python, json)) = SPELLINGS.iter().find(|(python, _)| text[at..].starts_with(python)) {
+                    out.extend([&text[copied..at], json]);
+                    copied = at + python.len();
+                }
+            }
+            _ => {}
+        }
+        escaped = byte == b'\\' && !escaped;
+    }
+    Cow::Owned(out + &text[copied..])
+}
+
 /// A cell that is looked for, and the dotted path to it from some object or list.
 struct Wanted {
     cell: usize,
@@ -62,6 +88,8 @@ pub(super) struct JsonLines<'a> {
     top: Level,
     /// For each cell, how well the key that filled it matched.
     found: Vec<Option<Likeness>>,
+    /// For each cell, whether any line has had its key.
+    met: Vec<bool>,
     reads_lists: bool,
 }
 
@@ -74,7 +102,14 @@ impl<'a> JsonLines<'a> {
         });
         let top = Level { wanted: wanted.collect(), ..Level::default() };
         let reads_lists = plan.widest_position() > 0;
-        Self { rest: text, lines: 0, top, found: vec![None; plan.sources.len()], reads_lists }
+        Self {
+            rest: text,
+            lines: 0,
+            top,
+            found: vec![None; plan.sources.len()],
+            met: vec![false; plan.sources.len()],
+            reads_lists,
+        }
     }
 
     fn next_line(&mut self) -> &'a str {
@@ -107,6 +142,7 @@ impl<'a> Records<'a> for JsonLines<'a> {
             let line = self.next_line();
             if !line.trim_ascii().is_empty() {
                 record.flaw = self.read(line, record).err().map(Flaw::Json);
+                self.met.iter_mut().zip(&self.found).for_each(|(met, found)| *met |= found.is_some());
                 return true;
             }
         }
@@ -115,6 +151,10 @@ impl<'a> Records<'a> for JsonLines<'a> {
 
     fn lines(&self) -> u64 {
         self.lines
+    }
+
+    fn has_met(&self, cell: usize) -> bool {
+        self.met[cell]
     }
 }
 

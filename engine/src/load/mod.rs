@@ -2,8 +2,8 @@
 //!
 //! A file is opened as UTF-8 (`input`, `encoding`), its separator and header are found (`layout`), and it is cut into
 //! blocks of whole records (`blocks`). Blocks are split into cells (`table`, `json`) and turned into columns (`rows`,
-//! `cell`) in parallel, and joined in the file's order (`file`). Last, the rows of each type are merged (`intervals`),
-//! sorted and made distinct (`series`).
+//! `cell`) in parallel, and joined in the file's order (`file`). A `parquet` file has cells already. Last, the rows of
+//! each type are merged (`intervals`), sorted and made distinct (`series`).
 
 mod ambiguity;
 mod blocks;
@@ -13,6 +13,7 @@ mod date;
 mod encoding;
 mod fault;
 mod file;
+mod import;
 mod input;
 mod intervals;
 mod jobs;
@@ -20,6 +21,7 @@ mod json;
 mod layout;
 mod names;
 mod number;
+mod parquet;
 mod plan;
 mod problem;
 mod record;
@@ -38,7 +40,9 @@ use whilom_query::program::{Kind, LoadTime, Program};
 use whilom_query::value::{ESCHATON, Tick, TypeId, Word};
 
 pub(crate) use encoding::decode_text;
+pub use import::import;
 use jobs::Job;
+pub(crate) use names::closest;
 use series::Rows;
 
 /// What a loaded row does in its tick.

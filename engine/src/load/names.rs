@@ -13,7 +13,7 @@ pub(super) enum Likeness {
 /// How well two names agree, if they do.
 pub(super) fn likeness(a: &str, b: &str) -> Option<Likeness> {
     let agree_in = |counts: fn(&char) -> bool| {
-        let folded = |name| str::chars(name).filter(counts).flat_map(char::to_lowercase);
+        let folded = |name| str::chars(name).map(narrow).filter(counts).flat_map(char::to_lowercase);
         folded(a).next().is_some() && folded(a).eq(folded(b))
     };
     if a == b {
@@ -25,6 +25,15 @@ pub(super) fn likeness(a: &str, b: &str) -> Option<Likeness> {
     }
 }
 
+/// A character as ASCII if it is the full-width form of one, which East Asian keyboards type.
+pub(super) fn narrow(character: char) -> char {
+    match character {
+        '！'..='～' => char::from((u32::from(character) - 0xfee0) as u8),
+        '\u{3000}' => ' ',
+        _ => character,
+    }
+}
+
 /// The positions of the names that agree best with `wanted`.
 pub(super) fn best_matches(wanted: &str, names: &[String]) -> Vec<usize> {
     let best = names.iter().filter_map(|name| likeness(wanted, name)).max();
@@ -32,7 +41,7 @@ pub(super) fn best_matches(wanted: &str, names: &[String]) -> Vec<usize> {
 }
 
 /// The name that `wanted` may be a misspelling of.
-pub(super) fn closest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn closest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let wanted = wanted.to_lowercase();
     let near = names.filter(|name| name.len() <= 2 * wanted.len() + 2);
     let distances = near.map(|name| (strsim::damerau_levenshtein(&wanted, &name.to_lowercase()), name));

@@ -47,7 +47,9 @@ impl Plain {
 
     /// A number in any of the usual spellings.
     pub fn read(text: &str, convention: &mut Convention, doubts: Doubts) -> Option<Self> {
-        let (negative, unsigned) = match text.strip_prefix(['-', '\u{2212}']) {
+        // Accounts write `(12)` and `12-`.
+        let in_accounts = || text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).or(text.strip_suffix('-'));
+        let (negative, unsigned) = match text.strip_prefix(['-', '\u{2212}']).or_else(in_accounts) {
             Some(unsigned) => (true, unsigned),
             None => (false, text.strip_prefix('+').unwrap_or(text)),
         };

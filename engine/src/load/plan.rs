@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use whilom_query::program::{FileColumn, Load, LoadOptions, LoadTime, Program, RowTest, TimeColumn, TimeFormat};
-use whilom_query::value::{Base, Enum, Ty, Vocabulary, Word};
+use whilom_query::value::{Base, Enum, NONE, Ty, Vocabulary, Word};
 
 use super::clock::Clock;
 
@@ -48,7 +48,6 @@ pub(super) struct Field<'p> {
 pub(super) struct Plan<'p> {
     pub vocabulary: &'p Vocabulary,
     pub options: &'p LoadOptions,
-
     pub clock: Option<Clock>,
     pub sources: Vec<Source<'p>>,
     /// One for each of the type's columns.
@@ -61,17 +60,7 @@ pub(super) struct Plan<'p> {
 impl<'p> Plan<'p> {
     pub fn new(program: &'p Program, load: &'p Load) -> Self {
         let (vocabulary, options) = (&program.vocabulary, &load.options);
-        let mut plan = Self {
-            vocabulary,
-            options,
-
-            clock: vocabulary.calendar.map(Clock::new),
-            sources: Vec::new(),
-            fields: Vec::new(),
-            start: None,
-            end: None,
-            tests: Vec::new(),
-        };
+        let mut plan = Self::empty(vocabulary, options);
         for (column, mapping) in program.ty(load.ty).columns.iter().zip(&load.fields) {
             let own = mapping.is_empty().then(|| FileColumn::Named(column.name.clone()));
             let from = mapping.iter().cloned().chain(own);
@@ -93,6 +82,33 @@ impl<'p> Plan<'p> {
             plan.tests.push((field, test));
         }
         plan
+    }
+
+    /// A plan that reads each of some columns into a field that may be `none`.
+    pub fn of_columns(
+        vocabulary: &'p Vocabulary,
+        options: &'p LoadOptions,
+        columns: impl IntoIterator<Item = (FileColumn, Reading<'p>)>,
+    ) -> Self {
+        let mut plan = Self::empty(vocabulary, options);
+        for column in columns {
+            let field = plan.field([column]);
+            plan.fields.push(Field { default: Some(NONE), ..field });
+        }
+        plan
+    }
+
+    fn empty(vocabulary: &'p Vocabulary, options: &'p LoadOptions) -> Self {
+        Self {
+            vocabulary,
+            options,
+            clock: vocabulary.calendar.map(Clock::new),
+            sources: Vec::new(),
+            fields: Vec::new(),
+            start: None,
+            end: None,
+            tests: Vec::new(),
+        }
     }
 
     fn field(&mut self, sources: impl IntoIterator<Item = (FileColumn, Reading<'p>)>) -> Field<'p> {

@@ -9,8 +9,12 @@ pub(super) enum Form {
     Missing,
     /// A table's cell or a JSON string, which may be written in any local way.
     Text,
-    /// A JSON number or boolean.
+    /// A JSON or Parquet number or boolean.
     Literal,
+    /// A Parquet date or timestamp, in ISO 8601.
+    Moment,
+    /// A Parquet value that has no text, such as bytes that are not UTF-8.
+    Opaque,
     /// A JSON object or list.
     Nested,
 }
@@ -58,6 +62,11 @@ pub(super) trait Records<'a> {
 
     /// How many line ends have been passed.
     fn lines(&self) -> u64;
+
+    /// Whether any record so far has had a key for this cell, if only with `null`.
+    fn has_met(&self, _cell: usize) -> bool {
+        false
+    }
 }
 
 impl<'a> Record<'a> {

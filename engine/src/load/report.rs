@@ -35,6 +35,10 @@ pub(super) fn file(program: &Program, job: &Job, read: &FileRows, loaded: &mut L
             first.message()
         ));
     }
+    if let Tally { count: near, first: Some(first) } = &read.near {
+        let rows = count(*near, "row");
+        warn(format!("`when` passed over {rows} of {file} for punctuation alone; the first is {}", first.message()));
+    }
     if let Tally { count: 1, first: Some(only) } = &read.totals {
         warn(only.clone().in_file(&file).message());
     }

@@ -9,6 +9,7 @@ use super::ambiguity::Convention;
 use super::cell::CellReader;
 use super::fault::Fault;
 use super::layout::{Layout, Slot};
+use super::names::narrow;
 use super::plan::{Field, Plan};
 use super::problem::{Problem, quote};
 use super::record::{Flaw, Form, Record, Records};
@@ -48,10 +49,12 @@ pub(super) struct Block {
     pub short: Tally,
     /// Rows that look like a spreadsheet's sum of the others.
     pub totals: Tally,
+    /// Rows that a test passes over for their punctuation alone.
+    pub near: Tally,
     /// The line of a quote that is never closed.
     pub open_quote: Option<u64>,
     pub conventions: Vec<Convention>,
-    /// For each source, whether it ever gave a value.
+    /// For each source, whether it ever gave a value or had a key.
     pub filled: Vec<bool>,
 }
 
@@ -107,6 +110,7 @@ impl<'p> RowReader<'p> {
         let mut rows = Rows::new(self.row.len());
         let (mut bad, mut short, mut totals, mut open_quote) =
             (Tally::default(), Tally::default(), Tally::default(), None);
+        let mut near = Tally::default();
         let (numbers_rows, least_width) = (self.plan.numbers_rows(), self.layout.least_width());
         let (mut record, mut count) = (Record::default(), 0);
         while records.next(&mut record) {
@@ -116,7 +120,14 @@ impl<'p> RowReader<'p> {
             }
             count += 1;
             match self.row(&record) {
-                Ok(None) => {}
+                Ok(None) => {
+                    if let Some((field, value)) = self.near_miss(&record) {
+                        near.add(record.line, || {
+                            let text = quote(self.text(field.sources.start, &record).0);
+                            Problem::new(format!("{text} is nearly {}", quote(value))).in_column(self.plan.label(field))
+                        });
+                    }
+                }
                 Ok(Some((start, end))) => {
                     rows.push(start, end, &self.row);
                     if self.layout.separator.is_some() && is_total(record.get(0).0) {
@@ -127,11 +138,27 @@ impl<'p> RowReader<'p> {
                     }
                 }
                 Err(_) if record.flaw == Some(Flaw::OpenQuote) => open_quote = Some(record.line),
+                Err(why) if is_total(record.get(0).0) => bad.add(record.line, || {
+                    self.problem(why, &record)
+                        .help("this looks like a row of totals: delete it, or skip it with `lenient`")
+                }),
                 Err(why) => bad.add(record.line, || self.problem(why, &record)),
             }
         }
+        self.filled.iter_mut().enumerate().for_each(|(source, filled)| *filled |= records.has_met(source));
         let (conventions, filled) = (self.cells.conventions, self.filled);
-        Block { rows, lines: records.lines(), records: count, bad, short, totals, open_quote, conventions, filled }
+        Block {
+            rows,
+            lines: records.lines(),
+            records: count,
+            bad,
+            short,
+            totals,
+            near,
+            open_quote,
+            conventions,
+            filled,
+        }
     }
 
     /// Fills `self.row`, and gives its start and any end. Nothing if a test passes it over.
@@ -164,6 +191,16 @@ impl<'p> RowReader<'p> {
     #[inline]
     fn is_wanted(&self, record: &Record) -> bool {
         self.plan.tests.iter().all(|(field, test)| passes(test, self.text(field.sources.start, record).0))
+    }
+
+    /// A value that a record's cell fails to be, though they have the same letters and digits.
+    fn near_miss(&self, record: &Record) -> Option<(&'p Field<'p>, &'p str)> {
+        self.plan.tests.iter().filter(|(_, test)| !test.negated).find_map(|(field, test)| {
+            let text = self.text(field.sources.start, record).0;
+            // The sign or point of a number is no slip.
+            let is_near = |value: &&String| letters(text).eq(letters(value)) && value.contains(char::is_alphabetic);
+            test.values.iter().find(is_near).filter(|_| !passes(test, text)).map(|value| (field, value.as_str()))
+        })
     }
 
     #[inline]
@@ -251,12 +288,20 @@ fn is_total(label: &str) -> bool {
     ["total", "totals", "grand total"].iter().any(|word| word.eq_ignore_ascii_case(label))
 }
 
-/// Case does not count, nor the `.0` that a data frame puts after a whole number.
+fn letters(text: &str) -> impl Iterator<Item = u8> {
+    text.bytes().filter(|it| !it.is_ascii() || it.is_ascii_alphanumeric()).map(|it| it.to_ascii_lowercase())
+}
+
+fn folded(text: &str) -> impl Iterator<Item = char> {
+    text.chars().map(narrow).flat_map(char::to_lowercase)
+}
+
+/// Case and width do not count, nor the `.0` that a data frame puts after a whole number.
 fn passes(test: &RowTest, text: &str) -> bool {
     let text = text.trim();
     let is_equal = |value: &String| match text.is_ascii() {
         true => text.eq_ignore_ascii_case(value) || text.strip_suffix(".0") == Some(value),
-        false => text.chars().flat_map(char::to_lowercase).eq(value.chars().flat_map(char::to_lowercase)),
+        false => folded(text).eq(folded(value)),
     };
     test.values.iter().any(is_equal) != test.negated
 }

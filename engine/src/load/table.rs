@@ -1,7 +1,7 @@
 //! Splits a table's text into records and cells. The `csv` crate cannot say whether spaces were quoted, nor split at
 //! runs of spaces, and the cutting of blocks has to agree with this parser on every quote.
 
-use super::record::{Flaw, Record, Records};
+use super::record::{Flaw, Form, Record, Records};
 
 /// What stands between cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,6 +85,8 @@ pub(super) struct Table<'a> {
     separator: Separator,
     /// For each byte, whether it ends a cell.
     stops: [bool; 256],
+    /// Whether `""` is an empty text, and not an empty cell.
+    keeps_empty: bool,
     at: usize,
     lines: u64,
 }
@@ -92,7 +94,11 @@ pub(super) struct Table<'a> {
 impl<'a> Table<'a> {
     pub fn new(text: &'a str, separator: Separator) -> Self {
         let stops = std::array::from_fn(|byte| separator.splits_at(byte as u8) || is_line_end(byte as u8));
-        Self { text, separator, stops, at: 0, lines: 0 }
+        Self { text, separator, stops, keeps_empty: false, at: 0, lines: 0 }
+    }
+
+    pub fn keeping_empty(self, keeps_empty: bool) -> Self {
+        Self { keeps_empty, ..self }
     }
 
     /// How many bytes have been read.
@@ -156,6 +162,9 @@ impl<'a> Table<'a> {
             return;
         }
         record.push(inside);
+        if inside.is_empty() && self.keeps_empty {
+            record.set(record.width() - 1, "", Form::Text);
+        }
         if has_doubled {
             record.set_unescaped(record.width() - 1, |text| {
                 inside.split_inclusive("\"\"").for_each(|part| text.push_str(part.strip_suffix('"').unwrap_or(part)));

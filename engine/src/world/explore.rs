@@ -28,6 +28,12 @@ pub fn rehearse(path: &Path, options: &Options, count: Option<&str>, queries: &[
     World::assemble(ledger, program, store, head, Home::Nowhere, options)?.parse_count(count).map(drop)
 }
 
+/// The text of a program's file, in whatever encoding it was saved.
+#[doc(hidden)]
+pub fn read_program(path: &Path) -> Result<String, String> {
+    crate::ledger::read_source(path)
+}
+
 impl World {
     /// Each enum that the program declares, with its variants in order.
     #[doc = example!(r#"assert_eq!(world.enums(), [("Tone".into(), vec!["Warm".into(), "Cold".into()])]);"#)]

@@ -78,6 +78,8 @@ pub struct LoadOptions {
     pub lenient: bool,
     /// `clip`: a time before tick 0 is tick 0.
     pub clip: bool,
+    /// `raw`: a `'` before a formula is part of the text.
+    pub raw: bool,
     /// `day_first` or `month_first`.
     pub dates: Option<DateOrder>,
     /// `decimal ","`.

@@ -6,7 +6,8 @@ use super::token::Kind;
 use crate::program::{DateOrder, DecimalMark, FileColumn, LoadOptions, RowTest, TimeFormat};
 use crate::suggest::nearest_or_all;
 
-const OPTIONS: [&str; 8] = ["when", "lenient", "clip", "day_first", "month_first", "decimal", "separator", "encoding"];
+const OPTIONS: [&str; 9] =
+    ["when", "lenient", "clip", "raw", "day_first", "month_first", "decimal", "separator", "encoding"];
 
 impl Parser<'_> {
     pub(super) fn load(&mut self) -> Parsed<Load> {
@@ -114,6 +115,7 @@ impl Parser<'_> {
             "when" => ("`when`", !std::mem::replace(&mut options.tests, self.separated(Self::row_test)?).is_empty()),
             "lenient" => ("`lenient`", std::mem::replace(&mut options.lenient, true)),
             "clip" => ("`clip`", std::mem::replace(&mut options.clip, true)),
+            "raw" => ("`raw`", std::mem::replace(&mut options.raw, true)),
             "day_first" => ("the order of dates", options.dates.replace(DateOrder::DayFirst).is_some()),
             "month_first" => ("the order of dates", options.dates.replace(DateOrder::MonthFirst).is_some()),
             "decimal" => ("`decimal`", options.decimal.replace(self.decimal_mark()?).is_some()),

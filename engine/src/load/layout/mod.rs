@@ -2,11 +2,14 @@
 
 mod by_name;
 mod by_position;
+mod by_sight;
 
 use std::path::Path;
 
 use whilom_query::program::FileColumn;
 
+pub(super) use self::by_sight::{Found, columns};
+use super::json::without_python;
 use super::names;
 use super::plan::{Field, Plan};
 use super::problem::{Problem, quote};
@@ -28,12 +31,14 @@ pub(super) enum Slot {
 
 #[derive(Default)]
 pub(super) struct Layout {
-    /// Nothing for JSON Lines.
+    /// Nothing for JSON Lines and Parquet.
     pub separator: Option<Separator>,
     /// One for each of the plan's sources.
     pub slots: Vec<Slot>,
     /// Empty if there is none.
     pub header: Vec<String>,
+    /// Whether the header shows a writer that quotes only where it must, so that `""` is meant as an empty text.
+    pub quotes_sparingly: bool,
     /// What stands before the rows.
     pub skipped: Extent,
     pub warnings: Vec<Problem>,
@@ -84,11 +89,7 @@ impl Layout {
     /// Finds the layout from a file's name and first lines.
     pub fn find(plan: &Plan, path: &Path, head: &str) -> Result<Self, Problem> {
         if is_json(path, head)? {
-            let slots = plan.sources.iter().enumerate().map(|(at, source)| match source.column {
-                FileColumn::RowNumber => Slot::RowNumber,
-                _ => Slot::Cell(at),
-            });
-            return Ok(Self { slots: slots.collect(), ..Self::default() });
+            return Ok(Self::of_sources(plan));
         }
         let (hint, from) = separator_line(head).unzip();
         let from = from.unwrap_or_default();
@@ -103,7 +104,24 @@ impl Layout {
             None => by_position::find(plan, &samples, from)?,
         };
         layout.check_columns(plan, samples[0].lines.is_empty())?;
+        let header = head[..layout.skipped.bytes].trim_end().rsplit(['\n', '\r']).next().unwrap_or("");
+        layout.quotes_sparingly = layout.header.len() > 1 && !header.contains('"');
         Ok(layout)
+    }
+
+    /// The layout of records whose cell `n` is the plan's source `n`, and each source's place among some columns.
+    pub fn of_columns(plan: &Plan, names: Vec<String>) -> Result<(Self, Vec<Slot>), Problem> {
+        let mut among = Self::table(plan, Separator::None, names, Extent::default())?;
+        among.check_columns(plan, false)?;
+        Ok((Self { warnings: among.warnings, ..Self::of_sources(plan) }, among.slots))
+    }
+
+    fn of_sources(plan: &Plan) -> Self {
+        let slots = plan.sources.iter().enumerate().map(|(at, source)| match source.column {
+            FileColumn::RowNumber => Slot::RowNumber,
+            _ => Slot::Cell(at),
+        });
+        Self { slots: slots.collect(), ..Self::default() }
     }
 
     /// How many cells a row has if it reaches every column that is read. Between spaces, no cell can be left empty.
@@ -116,7 +134,7 @@ impl Layout {
     /// A table whose rows follow `header`, which may be empty.
     fn table(plan: &Plan, separator: Separator, header: Vec<String>, skipped: Extent) -> Result<Self, Problem> {
         let slots = plan.sources.iter().map(|source| slot(&source.column, &header)).collect::<Result<_, _>>()?;
-        Ok(Self { separator: Some(separator), slots, header, skipped, warnings: Vec::new() })
+        Ok(Self { separator: Some(separator), slots, header, skipped, ..Self::default() })
     }
 
     /// Refuses a field that has neither a column nor a default, and warns of a column that is named in vain.
@@ -131,9 +149,19 @@ impl Layout {
             }
             if field.mapped {
                 self.warnings.push(Problem::new(format!("there is no column {}", plan.sources[absent].label())));
+            } else if let Some((name, close)) = field.name.and_then(|name| Some((name, self.misspelling(name)?))) {
+                let close = quote(close);
+                self.warnings
+                    .push(Problem::new(format!("`{name}` has no column, so it takes its default; is it {close}?")));
             }
         }
         Ok(())
+    }
+
+    /// A column that nothing reads, and whose name is nearly this one. Short names are all nearly one another.
+    fn misspelling(&self, name: &str) -> Option<&str> {
+        let unread = (0..).zip(&self.header).filter(|&(at, _)| !self.slots.contains(&Slot::Cell(at)));
+        names::closest(name, unread.map(|(_, name)| name.as_str())).filter(|_| name.len() >= 5)
     }
 
     fn no_column(&self, plan: &Plan, field: &Field) -> Problem {
@@ -173,14 +201,14 @@ fn slot(column: &FileColumn, header: &[String]) -> Result<Slot, Problem> {
 }
 
 /// By the extension, under any `.gz`. Other names may hold JSON Lines too, as a pipe's or a `.log` does.
-fn is_json(path: &Path, head: &str) -> Result<bool, Problem> {
+pub(super) fn is_json(path: &Path, head: &str) -> Result<bool, Problem> {
     let name = path.to_string_lossy().to_lowercase();
     let name = name.strip_suffix(".gz").unwrap_or(&name);
     let first = head.trim_start().lines().next().unwrap_or("");
     if name.ends_with(".jsonl") || name.ends_with(".ndjson") {
         return Ok(true);
     }
-    if first.starts_with('{') && serde_json::from_str::<serde::de::IgnoredAny>(first).is_ok() {
+    if first.starts_with('{') && serde_json::from_str::<serde::de::IgnoredAny>(&without_python(first)).is_ok() {
         return Ok(true);
     }
     if name.ends_with(".json") && first.starts_with(['{', '[']) {

@@ -6,6 +6,7 @@ mod files;
 mod layouts;
 mod logs;
 mod series;
+mod slips;
 mod values;
 
 use std::fs;

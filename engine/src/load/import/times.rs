@@ -1,0 +1,183 @@
+//! Which columns say when a row holds, by their names and values, and the calendar that suits them.
+
+use jiff::Timestamp;
+use jiff::civil::{DateTime, date};
+use jiff::tz::Offset;
+use whilom_query::program::TimeFormat;
+use whilom_query::value::word::to_float;
+use whilom_query::value::{ESCHATON, NONE, Word};
+
+use super::sheet::{Column, Sheet, Sort};
+
+const TICKS: &[&str] = &["tick", "step", "turn", "frame", "round", "timestep", "t", "time", "day"];
+const MOMENTS: &[&str] = &["time", "timestamp", "ts", "date", "at", "when", "unix", "epoch", "created", "t"];
+const STARTS: &[&str] = &[
+    "start",
+    "started",
+    "begin",
+    "began",
+    "from",
+    "since",
+    "birth",
+    "born",
+    "dob",
+    "birthday",
+    "birthdate",
+    "opened",
+    "joined",
+    "hired",
+    "founded",
+    "entered",
+    "admitted",
+    "arrived",
+    "arrival",
+    "onset",
+    "in",
+];
+const ENDS: &[&str] = &[
+    "end",
+    "ended",
+    "stop",
+    "finish",
+    "finished",
+    "to",
+    "until",
+    "till",
+    "death",
+    "died",
+    "dod",
+    "closed",
+    "left",
+    "fired",
+    "dissolved",
+    "discharged",
+    "departed",
+    "departure",
+    "terminus",
+    "out",
+];
+/// The unix times of 1985 to 2100, among which few counts of anything else lie.
+const RECENT: std::ops::Range<f64> = 4.7e8..4.1e9;
+
+/// A column of times.
+#[derive(Clone)]
+pub(super) struct Clock {
+    pub column: usize,
+    pub format: TimeFormat,
+}
+
+/// When a file's rows hold.
+#[derive(Clone, Default)]
+pub(super) struct Times {
+    /// The first that has a value counts.
+    pub start: Vec<Clock>,
+    pub end: Option<Clock>,
+    /// Whether `start` is named as the beginning of something that lasts.
+    pub lasts: bool,
+}
+
+impl Times {
+    pub fn of(sheet: &Sheet) -> Times {
+        let clock = |(column, it): (usize, &Column)| Some(Clock { column, format: format_of(it)? });
+        let mut clocks: Vec<Clock> = sheet.columns.iter().enumerate().filter_map(clock).collect();
+        let column = |clock: &Clock| &sheet.columns[clock.column];
+        // Dates before numbers, and of those the fullest.
+        clocks.sort_by_key(|it| {
+            let gaps = column(it).words.iter().filter(|&&word| word == NONE).count();
+            (matches!(it.format, TimeFormat::Year | TimeFormat::Ticks), gaps)
+        });
+        let is_ticks = |it: &Clock| it.format == TimeFormat::Ticks;
+        let start = clocks.iter().find(|it| column(it).is_called(STARTS));
+        let is_end = |it: &&Clock| {
+            column(it).is_called(ENDS)
+                && start.is_some_and(|start| start.column != it.column && is_ticks(start) == is_ticks(it))
+        };
+        let end = clocks.iter().find(is_end).cloned();
+        // A log may also say when its subject was born.
+        let moment = clocks.iter().find(|it| !column(it).is_called(STARTS) && !column(it).is_called(ENDS));
+        let is_better = |it: &&Clock| {
+            end.is_none() && (start.is_none() || column(it).is_called(MOMENTS) && it.format != TimeFormat::Year)
+        };
+        match (start, moment.filter(is_better)) {
+            (Some(start), None) => {
+                let is_other = |it: &&Clock| {
+                    it.format == TimeFormat::Year && it.column != start.column && column(it).is_called(STARTS)
+                };
+                let year =
+                    clocks.iter().find(is_other).filter(|_| !is_ticks(start) && column(start).words.contains(&NONE));
+                Times { start: [start].into_iter().chain(year).cloned().collect(), end, lasts: true }
+            }
+            (_, moment) => Times { start: moment.into_iter().cloned().collect(), end: None, lasts: false },
+        }
+    }
+
+    pub fn clocks(&self) -> impl Iterator<Item = &Clock> {
+        self.start.iter().chain(&self.end)
+    }
+
+    /// A row's start, in whatever its column counts.
+    pub fn start_of(&self, sheet: &Sheet, row: usize) -> Option<i64> {
+        self.start.iter().find_map(|clock| clock.count(sheet, row))
+    }
+}
+
+fn number(sort: Sort, word: Word) -> Option<f64> {
+    (word != NONE && word != ESCHATON).then(|| if sort == Sort::Float { to_float(word) } else { word as f64 })
+}
+
+fn format_of(column: &Column) -> Option<TimeFormat> {
+    let values = || column.words.iter().filter_map(|&word| number(column.sort, word));
+    let is_last = |words: &[&str]| column.name.rsplit('_').next().is_some_and(|last| words.contains(&last));
+    let is_only = |words: &[&str]| words.contains(&&*column.name);
+    let is_bound = column.is_called(STARTS) || column.is_called(ENDS);
+    let is_timely = column.name.is_empty() || column.is_called(MOMENTS) || is_bound && !is_only(&["from", "to"]);
+    let is_whole = column.sort == Sort::Int && values().all(|value| value >= 0.0);
+    let is_year = || values().all(|value| (1000.0..=2200.0).contains(&value));
+    match column.sort {
+        Sort::Date => Some(TimeFormat::Date),
+        Sort::Bool | Sort::Text => None,
+        _ if column.is_called(&["id"]) => None,
+        _ if is_timely && values().all(|value| RECENT.contains(&value)) => Some(TimeFormat::Unix),
+        _ if is_timely && values().all(|value| RECENT.contains(&(value / 1000.0))) => Some(TimeFormat::UnixMillis),
+        _ if !is_whole => None,
+        _ if (column.is_called(&["year"]) || is_only(&["born", "died", "founded"])) && is_year() => {
+            Some(TimeFormat::Year)
+        }
+        // `from` and `to` alone are more often the ends of an edge.
+        _ if is_only(&["from", "to", "in", "out", "left"]) => None,
+        _ if is_only(TICKS) || is_only(STARTS) || is_only(ENDS) || is_last(&["tick", "step"]) => {
+            Some(TimeFormat::Ticks)
+        }
+        _ if is_bound && is_last(TICKS) => Some(TimeFormat::Ticks),
+        _ => None,
+    }
+}
+
+impl Clock {
+    /// A row's seconds, year or tick.
+    fn count(&self, sheet: &Sheet, row: usize) -> Option<i64> {
+        let column = &sheet.columns[self.column];
+        let per = if self.format == TimeFormat::UnixMillis { 1000.0 } else { 1.0 };
+        number(column.sort, column.words[row]).map(|count| (count / per).floor() as i64)
+    }
+
+    pub fn moments<'a>(&'a self, sheet: &'a Sheet) -> impl Iterator<Item = DateTime> + 'a {
+        (0..sheet.rows).filter_map(|row| match (self.count(sheet, row)?, &self.format) {
+            (_, TimeFormat::Ticks) => None,
+            (year, TimeFormat::Year) => Some(date(year as i16, 1, 1).into()),
+            (seconds, _) => Some(Offset::UTC.to_datetime(Timestamp::from_second(seconds).ok()?)),
+        })
+    }
+}
+
+/// The longest tick that tells these moments apart, and the year or day that has the first of them.
+pub(super) fn calendar(moments: impl Iterator<Item = DateTime>) -> Option<(&'static str, String)> {
+    const UNITS: [&str; 6] = ["year", "month", "day", "hour", "minute", "second"];
+    let fineness = |it: DateTime| {
+        let parts = [it.month() - 1, it.day() - 1, it.hour(), it.minute(), it.second()];
+        parts.iter().rposition(|&part| part != 0).map_or(0, |at| at + 1)
+    };
+    let (first, finest) = moments.map(|it| (it, fineness(it))).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
+    let start = if finest > 2 { first } else { first.first_of_year() };
+    Some((UNITS[finest], start.date().to_string()))
+}

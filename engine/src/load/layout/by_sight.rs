@@ -1,0 +1,91 @@
+//! Finds a table's columns when no statement says which are wanted.
+
+use std::cmp::Reverse;
+
+use whilom_query::program::FileColumn;
+
+use super::{Line, SEPARATORS, Sample, separator_line};
+use crate::load::ambiguity::Convention;
+use crate::load::date;
+use crate::load::names::best_matches;
+use crate::load::table::Separator;
+
+/// A file's columns.
+#[derive(Default)]
+pub(in crate::load) struct Found {
+    /// Nothing unless it is a table.
+    pub separator: Option<Separator>,
+    /// Each with its name, if it has one.
+    pub columns: Vec<(FileColumn, Option<String>)>,
+    /// The titles and comments above a table that has no header. As texts they read as rows.
+    pub titles: usize,
+}
+
+pub(in crate::load) fn columns(head: &str) -> Found {
+    let (hint, from) = separator_line(head).unzip();
+    let usual = || SEPARATORS.map(Separator::Byte).into_iter().chain([Separator::Spaces, Separator::None]).collect();
+    let separators: Vec<Separator> = hint.map_or_else(usual, |byte| vec![Separator::Byte(byte)]);
+    let samples = separators.into_iter().map(|each| Sample::new(head, from.unwrap_or_default(), each));
+    let (sample, width) = samples.map(with_width).min_by_key(rank).expect("there is a separator");
+
+    let is_title = |line: &&Line| {
+        let filled = line.record.texts().filter(|text| !text.is_empty()).count();
+        width > 1 && (filled <= 1 || line.record.width() < width || 2 * filled < width)
+            || line.is_comment() && (line.record.width() != width || sample.separator == Separator::Spaces)
+    };
+    let lines: Vec<&Line> = sample.lines.iter().skip_while(is_title).collect();
+    let lines = if lines.is_empty() { sample.lines.iter().collect() } else { lines };
+    let by_position = |at: usize| FileColumn::Position(at + 1);
+    let columns: Vec<_> = match lines.split_first() {
+        Some((first, rest)) if is_header(first, rest) => {
+            let names: Vec<String> = first.record.texts().map(String::from).collect();
+            let named = names.iter().enumerate().filter(|(_, name)| !name.is_empty()).map(|(at, name)| {
+                let is_unique = best_matches(name, &names) == [at];
+                (if is_unique { FileColumn::Named(name.clone()) } else { by_position(at) }, Some(name.clone()))
+            });
+            named.collect()
+        }
+        Some(_) => (0..width).map(|at| (by_position(at), None)).collect(),
+        None => vec![],
+    };
+    let has_header = columns.iter().any(|(_, name)| name.is_some());
+    Found {
+        separator: Some(sample.separator),
+        columns,
+        titles: if has_header { 0 } else { sample.lines.len() - lines.len() },
+    }
+}
+
+/// A sample with its commonest number of cells.
+fn with_width(sample: Sample) -> (Sample, usize) {
+    let widths = || sample.lines.iter().map(|line| line.record.width());
+    let width = widths().max_by_key(|&width| (widths().filter(|&other| other == width).count(), width));
+    (sample, width.unwrap_or(0))
+}
+
+/// The smallest is the best.
+fn rank((sample, width): &(Sample, usize)) -> impl Ord + use<> {
+    let rows = || sample.lines.iter().filter(|line| !line.is_comment());
+    let regular = rows().filter(|line| line.record.width() == *width && line.record.flaw.is_none()).count();
+    let preference = match sample.separator {
+        Separator::Byte(_) if *width > 1 => 0,
+        Separator::Spaces if *width > 1 && regular == rows().count() => 1,
+        Separator::None => 2,
+        _ => 3,
+    };
+    // A comma is the likeliest of them to be part of a cell.
+    (preference, Reverse(regular), sample.separator == Separator::Byte(b','), Reverse(*width))
+}
+
+/// A header has no numbers or dates, or at least has a word above a column of them.
+fn is_header(first: &Line, rest: &[&Line]) -> bool {
+    let is_value = |text: &str| {
+        text.replace(',', ".").parse::<f64>().is_ok_and(f64::is_finite)
+            || date::read(text, &mut Convention::default()).is_some()
+    };
+    let heads_values = |(at, name): (usize, &str)| {
+        let values = rest.iter().filter(|line| is_value(line.record.get(at).0)).count();
+        !crate::load::cell::is_absent(name) && !is_value(name) && 2 * values > rest.len()
+    };
+    !first.record.texts().any(is_value) || first.record.texts().enumerate().any(heads_values)
+}
