@@ -16,8 +16,9 @@ const MAX_THREADS: u64 = 1024;
 #[command(next_help_heading = "Options of every command", about = None, long_about = None)]
 pub struct Global {
     /// How rows are printed
-    #[arg(long, global = true, value_enum, default_value_t)]
-    pub format: Format,
+    // A text, because `export` has a flag of this name with other values, which are passed up to here.
+    #[arg(long, global = true, default_value = "table", value_parser = ["table", "csv", "json"])]
+    format: String,
     /// In CSV, put no ' before a text that a spreadsheet would run as a formula
     #[arg(long, global = true)]
     pub raw: bool,
@@ -39,8 +40,12 @@ impl Global {
         given(options, self.max_rounds, Options::max_rounds)
     }
 
+    pub fn format(&self) -> Format {
+        clap::ValueEnum::from_str(&self.format, false).unwrap_or_default()
+    }
+
     pub fn printer(&self) -> Printer {
-        Printer::new(self.format, self.raw)
+        Printer::new(self.format(), self.raw)
     }
 }
 

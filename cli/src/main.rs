@@ -4,12 +4,16 @@ mod commands;
 mod failure;
 mod flags;
 mod interrupt;
+mod keywords;
+mod layout;
+mod lsp;
 mod output;
 mod pipe;
 mod progress;
 mod serve;
 mod sharing;
 mod shell;
+mod sources;
 mod survey;
 mod worlds;
 

@@ -22,6 +22,7 @@ mod signals;
 mod sweeping;
 #[cfg(unix)]
 mod terminal;
+mod tools;
 mod town;
 
 use sandbox::{Outcome, Sandbox};

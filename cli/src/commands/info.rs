@@ -21,7 +21,7 @@ pub struct Args {
 pub fn run(args: Args, global: &Global) -> Result {
     worlds::using(worlds::open(&args.world, &global.options())?, |world| {
         let (info, mut printer) = (world.info()?, global.printer());
-        match global.format {
+        match global.format() {
             Format::Json => return printer.text(&format!("{}\n", object(&info, world))),
             Format::Csv => print_row(&info, &mut printer)?,
             Format::Table => printer.text(&list(&info, world))?,

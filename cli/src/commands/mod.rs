@@ -1,9 +1,15 @@
 //! The commands, one to a file. Each has an `Args`, whose comment is its help, and a `run`.
 
 mod check;
+mod completions;
 mod diff;
+mod export;
+mod fmt;
 pub mod fork;
+mod import;
 mod info;
+mod lsp;
+mod man;
 mod new;
 mod pipe;
 mod query;
@@ -50,7 +56,13 @@ commands! {
     Replay => replay,
     Fork => fork,
     Diff => diff,
+    Import => import,
+    Export => export,
     Sweep => sweep,
     Pipe => pipe,
     New => new,
+    Fmt => fmt,
+    Lsp => lsp,
+    Completions => completions,
+    Man => man,
 }

@@ -1,0 +1,124 @@
+//! The programs that `import` writes say what the files hold, and run.
+
+use super::repository;
+use crate::sandbox::Sandbox;
+
+/// The statements of the program for these files, which is left in `p.wh`.
+#[track_caller]
+fn imported(sandbox: &Sandbox, files: &[(&str, &str)]) -> String {
+    files.iter().for_each(|(name, text)| sandbox.write(name, text));
+    let mut call = vec!["import", "--force", "--out", "p.wh"];
+    call.extend(files.iter().map(|(name, _)| name));
+    sandbox.call(&call, "").success();
+    sandbox.whilom("run p.wh").success();
+    sandbox.whilom("fmt --check p.wh").success();
+    let program = sandbox.text_of("p.wh");
+    program.lines().filter(|line| !line.is_empty() && !line.starts_with("//")).collect::<Vec<_>>().join("\n")
+}
+
+#[test]
+fn lifetimes_events_and_references_are_found() {
+    let sandbox = Sandbox::new();
+    let people = "Person ID,Full Name,birthDate,Birth Year,Died,zip\n\
+                  1,Ada,1815-12-10,,1852-11-27,01234\n2,Bo,,1820,,99999\n3,Cy,,,,10000\n";
+    let jobs = "person_id,pay,from,to\n1,1.5,1840-01-01,1841-06-01\n1,NA,1845-01-01,\n";
+    let letters = "sender,recipient,words,paid,date\n1,2,2,yes,1850-03-04\n1,2,2,yes,1850-03-04\n2,1,1,no,1850-03-09\n";
+    assert_eq!(
+        imported(&sandbox, &[("town-people.csv", people), ("town-jobs.csv", jobs), ("town-letters.csv", letters)]),
+        r#"calendar tick = 1 day, start = "1815-01-01";
+existent Person(id: int, full_name: text, zip: text);
+load Person(id: "Person ID") from "town-people.csv" during (birthDate ?? year("Birth Year"), Died) lenient;
+relation Job(person_id: Person, pay: float?);
+load Job from "town-jobs.csv" during (from, to);
+event Letter(sender: Person, recipient: Person, words: int, paid: bool, row: int);
+load Letter(row: #row) from "town-letters.csv" at date;"#
+    );
+    let query = "run p.wh -q 'n = count { Letter(_a) at _, _a.full_name == \"Ada\" }'";
+    assert_eq!(sandbox.csv(query), "n\n2\n");
+}
+
+#[test]
+fn a_log_becomes_a_type_for_each_kind() {
+    let log = r#"{"step": 1, "kind": "birth", "child": {"id": 1, "name": "Ada"}}
+{"step": 5, "kind": "got-married", "couple": [1, 2]}
+{"step": 7, "kind": "BIRTH", "child": {"id": 2}}"#;
+    assert_eq!(
+        imported(&Sandbox::new(), &[("log.jsonl", log)]),
+        r#"event Birth(child_id: int, child_name: text?);
+load Birth(child_id: child.id, child_name: child.name) from "log.jsonl" at step when kind == "birth";
+event GotMarried(couple_0: int, couple_1: int);
+load GotMarried(couple_0: couple[0], couple_1: couple[1]) from "log.jsonl" at step when kind == "got-married";"#
+    );
+}
+
+#[test]
+fn a_table_needs_no_header_and_few_texts_make_an_enum() {
+    let rows: String =
+        (0..30).map(|n| format!("{n} {} {}\n", ["very_good", "bad"][n % 2], 1_300_000_000 + n)).collect();
+    assert_eq!(
+        imported(&Sandbox::new(), &[("ratings.txt", &format!("# a comment\n{rows}"))]),
+        r#"calendar tick = 1 second, start = "2011-03-13";
+enum C2 { Bad, VeryGood }
+event Rating(c1: int, c2: C2);
+load Rating(c1: #1, c2: #2) from "ratings.txt" at unix(#3);"#
+    );
+}
+
+#[test]
+fn a_guess_is_written_down_and_warned_of() {
+    let sandbox = Sandbox::new();
+    let program =
+        imported(&sandbox, &[("h.csv", "Harvest;;\n\nFarm;Tonnes;Day\nNord;1.250;01/02/2000\nSüd;980,5;03/02/2000\n")]);
+    assert!(
+        program.ends_with("event H(farm: text, tonnes: float);\nload H from \"h.csv\" at Day day_first;"),
+        "{program}"
+    );
+    sandbox.whilom("import h.csv").fails(0, &["warning", "\"01/02/2000\" is ambiguous", "`month_first`"]);
+    assert_eq!(sandbox.csv("run p.wh -q 'H(f, t) at _'"), "f,t\nNord,1250.0\nSüd,980.5\n");
+}
+
+#[test]
+fn any_names_make_a_program_that_runs() {
+    let wide = (0..70).map(|n| format!("x{n}")).collect::<Vec<_>>().join(",") + "\n" + &["1"; 70].join(",");
+    let files = [
+        ("2024 {odd}.csv", "when,When,2nd,\"a \"\"b\"\" {c}\",,名前,%,a.b,No. of x,start\n1,2,3,4,5,6,7,8,9,x\n"),
+        ("人.csv", "id,id\n1,2\n"),
+        ("wide.csv", &wide),
+        ("bare.csv", "a,b\n"),
+        ("ragged.csv", "a,b\n1,2\n1,2\n3,4,5\n"),
+        ("lists.jsonl", "[1, \"a\"]\n[2, \"b\"]\n"),
+        ("mixed.jsonl", "{\"a\": 1, \"b\": {\"c\": []}, \"d\": 1}\n{\"a\": \"x\", \"b\": 2}\nnot json\n"),
+    ];
+    imported(&Sandbox::new(), &files);
+}
+
+#[test]
+fn every_sample_file_makes_a_program_that_runs() {
+    let sandbox = Sandbox::new();
+    for entry in repository("tests/cases/data").read_dir().unwrap() {
+        let path = entry.unwrap().path();
+        if path.extension().is_some_and(|extension| extension != "wh") {
+            sandbox.write("p.wh", sandbox.call(&["import", path.to_str().unwrap()], "").success());
+            sandbox.whilom("run p.wh").success();
+        }
+    }
+}
+
+#[test]
+fn the_program_finds_its_files_from_where_it_is_put_and_replaces_nothing() {
+    let sandbox = Sandbox::with_world();
+    sandbox.whilom("export family.whdb --format parquet --out data").success();
+    sandbox.whilom("import data/Person.parquet data/Gift.parquet --out programs/p.wh").success();
+    assert!(sandbox.text_of("programs/p.wh").contains("from \"../data/Person.parquet\" during (start_date, end_date)"));
+    assert_eq!(sandbox.csv("run programs/p.wh -q 'Gift(_p) at t, name = _p.name'"), "t,name\n3,Ada\n");
+    sandbox.whilom("import data/Gift.parquet --out programs/p.wh").fails(1, &["exists", "--force"]);
+    sandbox.whilom("import data/Gift.parquet --out data/Gift.parquet --force").fails(2, &["one of the data files"]);
+    sandbox.whilom("import nowhere.csv").fails(1, &["nowhere.csv", "no such file"]);
+    sandbox.write("empty.csv", "");
+    sandbox.whilom("import empty.csv").fails(1, &["empty.csv", "no columns"]);
+    sandbox.write("russian.csv", b"name,n\n\xc8\xe2\xe0\xed\xee\xe2,1\n");
+    sandbox.whilom("import russian.csv").fails(1, &["--encoding"]);
+    assert!(
+        sandbox.whilom("import russian.csv --encoding windows-1251").success().contains("encoding \"windows-1251\";")
+    );
+}
