@@ -49,7 +49,7 @@ impl<'a> Site<'a> {
             Size::One => members,
             Size::Of(Some(size)) => (members as u64).div_ceil(size as u64) as i64,
             Size::Of(None) => members.min(4),
-            Size::Split(count) => (count - rest.next).max(0),
+            Size::Split(count) => (count - rest.next).max(members.min(1)),
         });
         match (unmade.max(), has_only_members) {
             (Some(_), true) => rest.summary.population,

@@ -116,7 +116,10 @@ impl Site<'_> {
                     break;
                 }
                 let size = |at: usize| size_of(makers[at].statement, offers[at][nth].as_ref()?, &under);
-                let Some((at, size)) = choose(&makers, under.next, size) else {
+                // Members can come to a domain whose children have all left, and then need one more than its count.
+                let is_split = |at: &usize| matches!(makers[*at].size, Size::Split(_)) && offers[*at][nth].is_some();
+                let extra = || Some(((0..makers.len()).find(is_split)?, under.founders)).filter(|it| it.1 > 0);
+                let Some((at, size)) = choose(&makers, under.next, size).or_else(extra) else {
                     under.is_barren = true;
                     break;
                 };

@@ -1,7 +1,7 @@
 //! Looks a fact up: whether it holds, and which ticks decided that.
 
 use whilom_query::plan::{Layout, Reads};
-use whilom_query::program::{Change, Kind};
+use whilom_query::program::{Change, Kind, Mark};
 use whilom_query::value::{Tick, Ty, TypeId, Word};
 
 use super::fact::fits;
@@ -125,6 +125,20 @@ impl Inquiry<'_> {
         Ok(found.map_or_else(Vec::new, |(tick, rows)| self.smallest_first(fact.ty, &rows, tick)))
     }
 
+    /// The same, without the starts and ends of a child that only wakes or goes to sleep.
+    fn really_changed(&mut self, fact: &Fact, change: Change, first: Tick) -> Result<Vec<Found>, Error> {
+        let Some(mark) = self.program.tree.child(fact.ty).map(|it| it.mark) else {
+            return self.changed(fact, change, first);
+        };
+        let silent = if change == Change::Start { Mark::Recalled } else { Mark::Stored };
+        if !matches!(change, Change::Start | Change::End) {
+            return self.changed(fact, change, first);
+        }
+        let test = |rows: &Rows, row| fits(&fact.row, rows, row) && !silent.is_in(rows.column(mark)[row]);
+        let found = self.archive.latest((fact.ty, change), first..=fact.tick, &test)?;
+        Ok(found.map_or_else(Vec::new, |(tick, rows)| self.smallest_first(fact.ty, &rows, tick)))
+    }
+
     /// The fact about one row's identity, or a change to it.
     pub(super) fn fact_about(&self, found: &Found, change: Option<Change>) -> Fact {
         Fact::of(&self.program, found.ty, change, &found.row[..self.program.ty(found.ty).identity()], found.tick)
@@ -158,7 +172,7 @@ impl Inquiry<'_> {
 
     fn trace_event(&mut self, fact: &Fact, change: Change) -> Result<Trace, Error> {
         let is_exact = fact.is_exact || !self.archive.is_recorded(fact.ty, change);
-        let all = self.changed(fact, change, if is_exact { fact.tick } else { 0 })?;
+        let all = self.really_changed(fact, change, if is_exact { fact.tick } else { 0 })?;
         let Some(found) = all.first() else {
             let words = if is_exact { "did not occur in" } else { "has not occurred by" };
             let text = format!("{} {words} {}", self.name(fact), self.tick(fact.tick));
@@ -226,6 +240,9 @@ impl Inquiry<'_> {
             let mut ends = fact.clone();
             ends.row.truncate(if matches!(def.kind, Kind::Affinity(_)) { def.identity() } else { def.columns.len() });
             match self.changed(&ends, Change::End, 0)?.first() {
+                Some(ended) if let Some(asleep) = self.by_scheduler(Change::End, ended) => {
+                    leads.push(Lead::Known(asleep))
+                }
                 Some(ended) => leads.push(Lead::Known(self.cite(self.fact_about(ended, Some(Change::End)), ""))),
                 None if fact.row[def.identity()..].iter().all(Option::is_none) => text += ", and never has",
                 None => {}

@@ -85,7 +85,12 @@ impl Parser<'_> {
     /// `attend`, `wake`, `keep` or `budget`, if one stands here.
     pub(super) fn scheduler_head(&mut self) -> Parsed<Option<HeadKind>> {
         Ok(Some(if self.eat_word("attend") {
-            HeadKind::Attend(Box::new(self.attended()?), self.arguments()?)
+            let target = Box::new(self.attended()?);
+            if !self.is(Kind::OpenParen) {
+                let help = "write `attend d(visibility: 1.0)`, or `wake d` to wake it whatever its score";
+                return mistake(self.span(), "`attend` needs the terms of its attention", help);
+            }
+            HeadKind::Attend(target, self.arguments()?)
         } else if self.eat_word("wake") {
             HeadKind::Wake(Box::new(self.expression()?), self.after_word("count", Self::expression)?.map(Box::new))
         } else if self.eat_word("keep") {

@@ -137,12 +137,12 @@ impl Parser<'_> {
             kind
         } else if !is_capital(self.text()) {
             return self.expected("an event, `start`, `end` or `set`");
-        } else if let (".", verb @ ("start" | "end")) = (self.text_ahead(1), self.text_ahead(2)) {
+        } else if let (".", verb @ ("start" | "end" | "wake")) = (self.text_ahead(1), self.text_ahead(2)) {
             let name = self.text();
             return mistake(
                 start,
                 format!("a rule cannot raise `{name}.{verb}`"),
-                format!("write `{verb} {name}(...)`"),
+                if verb == "wake" { "write `wake d`".into() } else { format!("write `{verb} {name}(...)`") },
             );
         } else {
             HeadKind::Bare(self.capital("a type")?, self.arguments()?)

@@ -23,6 +23,17 @@ fn range_of(column: &Column) -> Option<(f64, f64)> {
     column.range.map(|(low, high)| (number(low), number(high)))
 }
 
+/// Whether a field says nothing that an inherited one does not.
+fn repeats(field: &Field, inherited: &Field) -> bool {
+    let agrees = match (field.shape, inherited.shape) {
+        (Shape::Bounds { drift, tolerance, .. }, Shape::Bounds { drift: pace, tolerance: width, .. }) => {
+            (drift == 0.0 || drift == pace) && (tolerance.is_none() || tolerance == width)
+        }
+        (own, other) => std::mem::discriminant(&own) == std::mem::discriminant(&other),
+    };
+    agrees && (field.range.is_none() || field.range == inherited.range)
+}
+
 /// A drift that floats cannot hold exactly gains a little, so that rounding never takes a member out of its bounds.
 fn with_margin(drift: f64) -> f64 {
     if drift.to_bits() as u32 == 0 { drift } else { drift * (1.0 + 1e-10) }
@@ -56,11 +67,15 @@ impl Lower<'_> {
             fields.push(Field { column: self.seat(def, declaration, column)?, ..field.clone() });
         }
         for written in own {
-            if fields.iter().any(|it| it.name == written.column.name.text) {
-                let message = format!("`{}` has `{}` from its owner already", def.name, written.column.name.text);
-                return refuse(written.column.name.span, message, "remove this line");
+            let field = self.summary_field(def, declaration, written)?;
+            match fields.iter().find(|it| it.name == field.name) {
+                None => fields.push(field),
+                Some(inherited) if repeats(&field, inherited) => {}
+                Some(_) => {
+                    let message = format!("`{}` has `{}` from its owner, where it is different", def.name, field.name);
+                    return refuse(written.column.name.span, message, "remove this line");
+                }
             }
-            fields.push(self.summary_field(def, declaration, written)?);
         }
         fields.iter_mut().for_each(|field| self.add_hidden_columns(def, field));
         let population = counted.unwrap_or_else(|| {
