@@ -43,6 +43,13 @@ function blend(stops, share) {
   return `rgb(${low.map((channel, at) => Math.round(channel + (high[at] - channel) * (place % 1))).join(" ")})`;
 }
 
+/**
+ * @param {string} colour
+ * @param {string} other
+ * @param {number} percent Of the first.
+ */
+export const mixed = (colour, other, percent) => `color-mix(in srgb, ${colour} ${percent}%, ${other})`;
+
 /** @param {number} share From 0 to 1. */
 export const ramp = (share) => blend(RAMP, share);
 

@@ -129,6 +129,7 @@
 /**
  * @typedef {object} Status
  * @property {Ref} who
+ * @property {Cell} kind
  * @property {number[] | null} place
  * @property {string} state
  * @property {number} since

@@ -74,7 +74,8 @@ export function referents(type) {
  */
 export const hasFamily = (existent) =>
   recorded().some((type) => {
-    if (type.show.child === null) return false;
+    // A domain that owns its own kind is no family.
+    if (type.show.child === null || type.columns[type.show.parents[0]].name === type.owner) return false;
     if (type.kind === "existent" && type.show.child === 0) return type === existent;
     const held = baseOf(type.columns[type.show.child].type);
     return held === existent.name || (existent === existents()[0] && held === existent.columns[0].type);

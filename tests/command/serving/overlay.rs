@@ -6,9 +6,9 @@ use super::{Server, each};
 
 /// Herds stand on tiles, and wake while the observer is on theirs. The observer and `Here` are left to each test.
 const PLAIN: &str = "
-enum Motive { Graze, Flee }
+enum Motive { Graze, Flee } enum Coat { Dun }
 existent Tile(id: int, x: int, y: int);
-domain Herd(id: int, tile: Tile) { population head; total debt: int; bounds trust: float; shares motive: Motive; }
+domain Herd(id: int, tile: Tile, coat: Coat = Dun) { population head; total debt: int; bounds trust: float; shares motive: Motive; }
 existent Grazer(id: int, herd: Herd, debt: int, trust: float, motive: Motive) in herd;
 initially start Tile(i, 10 * i, 5) when i in 0..3;
 initially start Herd(t.id, t, head: 4, debt: 8 * t.id, trust: 0.25..=0.75, motive: Graze) when Tile(t);
@@ -48,7 +48,7 @@ fn a_domain_has_its_summary_and_a_world_may_lack_an_observer() {
     let overlay = server.call("domains", json!({}));
     let bounds = json!({ "lo": 0.25, "mean": 0.5, "hi": 0.75 });
     assert_eq!(each(&overlay["layers"][0]["domains"], "/summary")[1], json!([4, 8, bounds, { "Graze": 4, "Flee": 0 }]));
-    assert_eq!(overlay["observer"], Json::Null);
+    assert_eq!((&overlay["observer"], &overlay["layers"][0]["domains"][0]["kind"]), (&Json::Null, &json!("Dun")));
     server.refuses("observe", json!({ "x": 0, "y": 0 }), 422, "no observer");
     assert_eq!(server.call("life", json!({ "who": { "type": "Herd", "id": 1 } }))["start"], 0);
 }

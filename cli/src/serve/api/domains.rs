@@ -62,8 +62,11 @@ fn summary_parts(lens: &Lens, ty: &TypeInfo) -> Vec<Vec<(String, String)>> {
 fn layer(lens: &mut Lens, ty: &TypeInfo, window: Option<Window>) -> Result<Json> {
     let parts = summary_parts(lens, ty);
     let summary: String = parts.iter().flatten().enumerate().map(|(nth, it)| format!(", s{nth} = {}", it.1)).collect();
+    let kind = ty.look.colour.filter(|&at| !ty.summary.iter().any(|it| it.0 == ty.columns[at].0));
+    let kind = kind.map(|at| format!(", kind = d.{}", ty.columns[at].0)).unwrap_or_default();
     let (name, status) = (&ty.name, STATUS.join(", "));
-    let query = format!(r#"{name}(d), {name}.status(d, {status}){summary} order by state == "asleep", attention desc"#);
+    let query =
+        format!(r#"{name}(d), {name}.status(d, {status}){summary}{kind} order by state == "asleep", attention desc"#);
     let (answer, places) = (lens.ask(&query)?, places::whereabouts(lens, ty)?);
     let place = |row: usize| places.get(&answer.value(row, 0).to_string()).copied();
     let mut states = BTreeMap::<String, usize>::new();
@@ -80,6 +83,7 @@ fn layer(lens: &mut Lens, ty: &TypeInfo, window: Option<Window>) -> Result<Json>
             _ => parts.iter().map(|(name, _)| name.clone()).zip(&mut cells).collect(),
         };
         object["summary"] = parts.iter().map(field).collect();
+        object["kind"] = cells.next().into();
         object
     };
     let domains: Json = listed.into_iter().map(describe).collect();

@@ -15,7 +15,8 @@ import { Viewport } from "./canvas.js";
  * @property {number} y
  * @property {number} size Its width in units.
  * @property {number} [least] Its least width in pixels.
- * @property {number[]} [shift] In pixels, to part those that stand in one place.
+ * @property {number} [most] A token's greatest.
+ * @property {number[]} [shift] In its own widths, to part those that stand in one place.
  * @property {string} colour
  * @property {string} [kind] Its entry in the legend.
  * @property {string} [text] Written on it if there is room.
@@ -27,6 +28,29 @@ import { Viewport } from "./canvas.js";
  */
 
 const MOST_DOTS = 15;
+
+/**
+ * Parts the tokens that stand at one point, as the seeds of a sunflower are parted, and sizes all of them so that each
+ * huddle keeps clear of the next.
+ * @param {Mark[]} tokens Of one layer.
+ * @param {number} gap Between neighbouring points, or 0 if they lie on no grid.
+ */
+export function huddle(tokens, gap) {
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  const [box, places] = [[Infinity, Infinity, -Infinity, -Infinity], tokens.map(({ x, y }) => `${x} ${y}`)];
+  const turns = places.map((place) => (counts.set(place, (counts.get(place) ?? 0) + 1).get(place) ?? 0) - 1);
+  tokens.forEach(({ x, y }) =>
+    box.splice(0, 4, Math.min(box[0], x), Math.min(box[1], y), Math.max(box[2], x), Math.max(box[3], y)),
+  );
+  const room = gap || 0.7 * Math.sqrt(((box[2] - box[0]) * (box[3] - box[1])) / counts.size) || Infinity;
+  tokens.forEach((token, at) => {
+    const count = counts.get(places[at]) ?? 1;
+    const radius = count > 1 ? 0.64 * Math.sqrt(turns[at] + 0.5) : 0;
+    token.size = (0.86 * room) / (1.3 * Math.sqrt(count > 1 ? Math.max(count, 8) : 0.1) + 1);
+    token.shift = [radius * Math.cos(2.4 * turns[at]), radius * Math.sin(2.4 * turns[at])];
+  });
+}
 
 export class Atlas {
   /** @type {Mark[]} */
@@ -57,6 +81,7 @@ export class Atlas {
    */
   show(marks, bounds) {
     [this.marks, this.hovered, this.viewport.bounds] = [marks, undefined, bounds];
+    hideTip();
     this.viewport.draw();
   }
 
@@ -70,20 +95,18 @@ export class Atlas {
    * A mark's middle and width, in pixels.
    * @param {Mark} mark
    */
-  #pixels({ x, y, size, shape, least, shift = [0, 0] }) {
-    const width = Math.max(least ?? (shape === "tile" ? 1.5 : 7), size * this.viewport.view.scale);
-    return [
-      this.viewport.toX(x) + shift[0],
-      this.viewport.toY(y) + shift[1],
-      shape === "tile" ? width : Math.min(34, width),
-    ];
+  #pixels({ x, y, size, shape, least = 1.5, most = shape === "tile" ? Infinity : 34, shift = [0, 0] }) {
+    const { toX, toY, view } = this.viewport;
+    const natural = Math.min(most, size * view.scale);
+    // One that is drawn larger than its room keeps its place in the huddle.
+    return [toX(x) + shift[0] * natural, toY(y) + shift[1] * natural, Math.max(least, natural)];
   }
 
   /** @param {MouseEvent} event */
   #under({ offsetX, offsetY }) {
     return this.marks.findLast((mark) => {
       const [x, y, width] = this.#pixels(mark);
-      return Math.max(Math.abs(offsetX - x), Math.abs(offsetY - y)) <= width / 2;
+      return Math.max(Math.abs(offsetX - x), Math.abs(offsetY - y)) <= Math.max(3, width / 2);
     });
   }
 

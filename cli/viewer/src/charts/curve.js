@@ -9,7 +9,7 @@ import { hideTip, showTip } from "../tooltip.js";
 /** @import { Point } from "../types.js" */
 /** @typedef {{ name: string, colour: string, points: Point[] }} Series */
 
-const [LEFT, RIGHT, TOP, BOTTOM] = [44, 14, 14, 24];
+const [LEFT, RIGHT, TOP, BOTTOM] = [44, 20, 14, 24];
 
 /**
  * The value of the last point that is not after `x`.

@@ -5,6 +5,7 @@ import { h, themed } from "../dom.js";
 import { facts, figure, nameOf, plain, shown } from "../parts.js";
 import { selection } from "../state.js";
 import { isRef, isSame, typeNamed } from "../world.js";
+import { huddle } from "./atlas.js";
 
 /** @import { Scale } from "../colours.js" */
 /** @import { Box, Cell, Layer, Type } from "../types.js" */
@@ -32,7 +33,7 @@ function pitch({ rows }, axes) {
   const gap = Math.min(
     ...distinct.map((all) => all.reduce((least, it, at) => Math.min(least, it - all[at - 1] || least), Infinity)),
   );
-  if (rows.length >= 4 && rows.length >= 0.6 * distinct[0].length * distinct[1].length && gap < Infinity) return gap;
+  if (rows.length >= 4 && rows.length >= 0.45 * distinct[0].length * distinct[1].length && gap < Infinity) return gap;
   return distinct.flat().every(Number.isInteger) ? 1 : 0;
 }
 
@@ -72,7 +73,7 @@ function usualCrowd({ crowds }) {
  * @param {Cell[]} cells What colours each row.
  * @param {boolean} isLowest
  */
-function marksOf({ layer, type, colour, crowd, scale }, cells, isLowest) {
+function marksOf({ layer, type, crowd, scale }, cells, isLowest) {
   const [x, y, { size, observer }, selected] = [type.show.x ?? 0, type.show.y ?? 0, type.show, selection()];
   const [gap, counts] = [layer.grain ?? pitch(layer, [x, y]), layer.crowds.find((it) => it.type === crowd)?.counts];
   const isTile = !observer && (size !== null || (gap > 0 && isLowest));
@@ -85,15 +86,14 @@ function marksOf({ layer, type, colour, crowd, scale }, cells, isLowest) {
       shape: observer ? "observer" : isTile ? "tile" : "token",
       x: Number(row[x]) + side / 2,
       y: Number(row[y]) + side / 2,
-      size: isTile ? Math.max(side, size === null ? gap : (layer.grain ?? 0)) : Math.min(gap, 1) * 0.62,
-      least: observer ? 22 : undefined,
+      size: Math.max(side, size === null ? gap : (layer.grain ?? 0)),
+      least: observer ? 22 : isTile || layer.total > 300 ? 2 : 6,
+      most: isTile ? undefined : gap ? 30 : 12,
       colour: observer ? themed("--ink") : scale.colour(cells[at]),
       kind: plain(cells[at]),
-      // The commonest kind is the background, against which the others are worth naming.
+      // A few colours are told apart by the legend. Of many, all but the commonest are named.
       text:
-        colour === null || scale.range || plain(cells[at]) === scale.kinds[0][0] || layer.total > 1500
-          ? ""
-          : plain(cells[at]),
+        scale.kinds.length > 8 && layer.total < 1500 && plain(cells[at]) !== scale.kinds[0][0] ? plain(cells[at]) : "",
       crowd: counts?.[at],
       ring: who !== null && isSame(who, selected) ? themed("--ink") : undefined,
       who,
@@ -104,6 +104,7 @@ function marksOf({ layer, type, colour, crowd, scale }, cells, isLowest) {
       ],
     };
   });
+  if (!isTile) huddle(marks, gap);
   return isTile ? marks.sort((a, b) => b.size - a.size) : marks;
 }
 

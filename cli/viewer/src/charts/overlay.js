@@ -1,11 +1,12 @@
 // Turns domains into marks, and tells what each is made of.
 
-import { GREY, heat, kindColour, scaleOf } from "../colours.js";
+import { heat, kindColour, mixed, scaleOf } from "../colours.js";
 import { h, themed } from "../dom.js";
 import { facts, figure, nameOf, plain } from "../parts.js";
 import { selection } from "../state.js";
 import { when } from "../time.js";
-import { isSame, typeNamed } from "../world.js";
+import { baseOf, isSame, typeNamed } from "../world.js";
+import { huddle } from "./atlas.js";
 
 /** @import { Answers, Box, Cell, Domain, DomainLayer, Type } from "../types.js" */
 /** @import { Mark } from "./atlas.js" */
@@ -19,6 +20,20 @@ const TERMS = /** @type {const} */ (["visibility", "gameplay", "narrative", "unc
  */
 const fieldOf = (domain, name) =>
   domain.summary[typeNamed(domain.who.type)?.summary.findIndex((it) => it.name === name) ?? -1];
+
+/**
+ * How many owners are above a type, not counting its own kind.
+ * @param {string} name
+ * @returns {number}
+ */
+function depthOf(name) {
+  const { owner, columns = [] } = typeNamed(name) ?? {};
+  const above = baseOf(columns.find((column) => column.name === owner)?.type ?? name);
+  return above === name ? 0 : 1 + depthOf(above);
+}
+
+/** @param {Domain} domain */
+export const titleOf = ({ who, kind }) => [nameOf(who), " ", kind && h("small", "", plain(kind))];
 
 /**
  * @param {Type[]} types
@@ -65,55 +80,82 @@ export function overlayMarks(layers, measure, observer) {
   const scale = scaleOf(
     measure.type,
     layers.flatMap((layer) => layer.domains.map(measure.of)),
-    heat,
+    // A few domains have most of the attention.
+    (share) => heat(measure.name === "attention" ? Math.sqrt(share) : share),
   );
   const [selected, nowhere] = [selection(), layOut(layers)];
-  /** @type {Map<string, number>} How many stand at each point. */
-  const taken = new Map();
-  /** @type {Mark[]} */
-  const marks = layers.flatMap(({ type, grain, domains }) =>
-    domains.map((domain) => {
+  const [quiet, accent, ink] = [`${themed("--ink")}38`, themed("--accent"), themed("--ink")];
+  const marks = layers.flatMap(({ type, grain, domains }) => {
+    const most = Math.max(8, 17 - 4 * depthOf(type));
+    /** @type {Mark[]} */
+    const marks = domains.map((domain) => {
       const [[x, y, size], value] = [domain.place ?? nowhere.places.get(domain) ?? [0, 0, 0], measure.of(domain)];
-      const isTile = size > 0 && typeNamed(type)?.show.x !== null;
-      const point = `${x + size / 2} ${y + size / 2}`;
-      const nth = isTile ? 0 : (taken.get(point) ?? 0);
-      if (!isTile) taken.set(point, nth + 1);
-      const isAwake = domain.state !== "asleep";
+      const [isTile, isAwake] = [size > 0 && typeNamed(type)?.show.x !== null, domain.state !== "asleep"];
+      // The ground shows through where there is nothing to say.
+      const isBlank = value === null || (measure.name === "attention" && value === 0 && !isAwake);
       return {
         shape: isTile ? "tile" : "token",
         x: x + size / 2,
         y: y + size / 2,
-        size: isTile ? Math.max(size, grain ?? 0) : 0,
-        least: isTile ? undefined : isAwake ? 13 : domains.length > 3000 ? 4 : 9,
-        // Those in one place make a spiral, as the seeds of a sunflower do.
-        shift: [Math.cos(2.4 * nth), Math.sin(2.4 * nth)].map((it) => it * 9 * Math.sqrt(nth && nth + 1.5)),
-        colour: value === null ? `${GREY}55` : scale.colour(value),
+        size: Math.max(size, grain ?? 0),
+        least: isAwake ? 7 : 2.5,
+        most: isTile ? undefined : most,
+        colour: !isBlank
+          ? isTile
+            ? mixed(scale.colour(value), "transparent", 35)
+            : scale.colour(value)
+          : isTile
+            ? "transparent"
+            : quiet,
         kind: plain(value),
-        ring: isSame(domain.who, selected) ? themed("--ink") : isAwake ? themed("--accent") : undefined,
+        ring: isSame(domain.who, selected) ? ink : isAwake ? accent : undefined,
         who: domain.who,
-        tip: () => [h("strong", "", nameOf(domain.who)), describe(domain)],
+        tip: () => [h("strong", "", titleOf(domain)), describe(domain)],
       };
-    }),
-  );
-  marks.sort((a, b) => b.size - a.size || Number(Boolean(a.ring)) - Number(Boolean(b.ring)));
+    });
+    huddle(
+      marks.filter((mark) => mark.shape === "token"),
+      0,
+    );
+    return marks;
+  });
+  const height = (/** @type {Mark} */ mark) => (mark.shape === "tile" ? -mark.size : Number(Boolean(mark.ring)));
+  marks.sort((a, b) => height(a) - height(b));
   const stars = (observer?.places ?? []).map(([x, y, size]) => {
     // It stands just above its place, so as not to hide what is there.
-    const [tip, shift] = [() => h("strong", "", observer?.type), [0, -14]];
-    return /** @type {Mark} */ ({
-      shape: "observer",
-      x: x + size / 2,
-      y: y + size / 2,
-      size: 0,
-      least: 22,
-      shift,
-      colour: themed("--ink"),
-      tip,
-    });
+    const [tip, look] = [
+      () => h("strong", "", observer?.type),
+      { size: Infinity, most: 22, shift: [0, -0.6], colour: ink },
+    ];
+    return /** @type {Mark} */ ({ shape: "observer", x: x + size / 2, y: y + size / 2, ...look, tip });
   });
   const [xs, ys] = [[...stars, ...nowhere.corners].map((it) => it.x), [...stars, ...nowhere.corners].map((it) => it.y)];
   /** @type {Box | null} */
   const bounds = xs.length ? [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)] : null;
   return { marks: [...marks, ...stars], scale, bounds };
+}
+
+/**
+ * A box around the observer, or else the domain with the most attention, that holds most of what is awake near it.
+ * @param {DomainLayer[]} layers
+ * @param {Answers["domains"]["observer"]} observer
+ * @returns {Box | null}
+ */
+export function surroundings(layers, observer) {
+  const middle = (/** @type {number[]} */ [x, y, size]) => [x + size / 2, y + size / 2];
+  const placed = layers.flatMap((layer) => layer.domains).sort((a, b) => b.attention - a.attention);
+  const points = placed.flatMap(({ place, attention, state }) =>
+    place ? [{ at: middle(place), isLive: attention > 0 || state !== "asleep" }] : [],
+  );
+  const [x, y] = observer?.places.length ? middle(observer.places[0]) : (points[0]?.at ?? []);
+  const distances = (/** @type {typeof points} */ some) =>
+    some
+      .map(({ at }) => Math.max(Math.abs(at[0] - x), Math.abs(at[1] - y)))
+      .filter(Boolean)
+      .sort((a, b) => a - b);
+  const [live, all] = [distances(points.filter((it) => it.isLive)), distances(points)];
+  const radius = 1.15 * Math.max(live[Math.floor(0.7 * live.length)] ?? 0, all[Math.min(24, all.length - 1)] ?? 0);
+  return radius ? [x - radius, y - radius, x + radius, y + radius] : null;
 }
 
 /**
@@ -168,7 +210,13 @@ export function describe(domain) {
     );
     const text =
       kind === "bounds"
-        ? h("span", "", figure(value.mean), " ", h("small", "", `in ${figure(value.lo)} to ${figure(value.hi)}`))
+        ? h(
+            "span",
+            "",
+            figure(value.mean),
+            " ",
+            value.hi > value.lo && h("small", "", `in ${figure(value.lo)} to ${figure(value.hi)}`),
+          )
         : h(
             "span",
             "",

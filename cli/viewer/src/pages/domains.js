@@ -4,11 +4,11 @@ import { ask, call } from "../api.js";
 import { Atlas } from "../charts/atlas.js";
 import { legend } from "../charts/bars.js";
 import { boundsOf, drawLayers } from "../charts/layers.js";
-import { describe, measuresOf, overlayMarks } from "../charts/overlay.js";
-import { fill, h, whenChanged } from "../dom.js";
-import { failure, figure, heading, lifeLink, menu, nameOf, segments } from "../parts.js";
+import { describe, measuresOf, overlayMarks, surroundings, titleOf } from "../charts/overlay.js";
+import { mixed } from "../colours.js";
+import { fill, h, themed, whenChanged } from "../dom.js";
+import { failure, figure, heading, lifeLink, menu, segments } from "../parts.js";
 import { get, keyOf, notify, selection, set, tick } from "../state.js";
-import { when } from "../time.js";
 import { run } from "../timeline.js";
 import { isSame, typeNamed, world } from "../world.js";
 
@@ -51,19 +51,27 @@ export const domains = {
       const measure = measures.find((it) => it.name === get("shade")) ?? measures[0];
       const visible = layers.filter(({ type }) => get(`hide.${type}`) === null);
       const overlay = overlayMarks(visible, measure, observer);
-      const ground = map.layers.filter(({ type }) => !typeNamed(type)?.domain && !typeNamed(type)?.show.observer);
-      const backdrop = drawLayers(ground).flatMap(({ marks }) =>
-        marks.map((mark) => ({ ...mark, opacity: 0.16, text: "", crowd: 0 })),
+      const isDrawnOver = (/** @type {string} */ name) =>
+        typeNamed(name)?.domain && typeNamed(name)?.show.size === null;
+      const lowest = drawLayers(
+        map.layers.filter(({ type }) => !isDrawnOver(type) && !typeNamed(type)?.show.observer),
+      ).slice(0, 1);
+      const ground = lowest.map(({ layer }) => layer);
+      const paper = themed("--card");
+      const backdrop = lowest.flatMap(({ marks }) =>
+        marks.map((mark) => ({ ...mark, colour: mixed(mark.colour, paper, 38), text: "", crowd: 0 })),
       );
-      atlas.show([...backdrop, ...overlay.marks], boundsOf([...layers, ...ground, overlay]));
-      await topChanged([measure.name, clickMoves()], () =>
-        fill(top, heading("Domains", note, controls(measures, measure.name))),
+      const near = get("view") === "near" ? surroundings(layers, observer) : null;
+      atlas.show([...backdrop, ...overlay.marks], near ?? boundsOf([...layers, ...ground, overlay]));
+      await topChanged([measure.name, clickMoves(), get("view")], () =>
+        fill(top, heading("Domains", note, controls(measures, measure.name, atlas))),
       );
-      fill(note, `What was awake at ${when(tick())}, and why. ${advice()}`);
+      fill(note, advice());
       fill(
         scale,
         h("h3", "", measure.name),
         legend(overlay.scale, (kind) => atlas.stress(kind), 8),
+        h("small", "", h("i", "swatch ring"), "awake"),
       );
       fill(panel, chosen(layers), census(layers), wakeful(visible));
     };
@@ -81,11 +89,18 @@ function advice() {
 /**
  * @param {{ name: string }[]} measures
  * @param {string} shade
+ * @param {Atlas} atlas
  */
-function controls(measures, shade) {
+function controls(measures, shade, atlas) {
+  /** @type {Choice[]} */
+  const views = [
+    ["", "World"],
+    ["near", "Close up"],
+  ];
+  const look = (/** @type {string} */ view) => ((atlas.viewport.isFitting = true), set({ view: view || null }));
   /** @type {Choice[]} */
   const clicks = [
-    ["move", "Move the observer"],
+    ["move", "Move"],
     ["select", "Select"],
   ];
   return [
@@ -95,7 +110,15 @@ function controls(measures, shade) {
       shade,
       (shade) => set({ shade }),
     ),
-    observerType() && world.writable && segments(clicks, clickMoves() ? "move" : "select", (click) => set({ click })),
+    segments(views, get("view") ?? "", look),
+    observerType() &&
+      world.writable &&
+      h(
+        "span",
+        "menu",
+        h("span", "", "Click to"),
+        segments(clicks, clickMoves() ? "move" : "select", (click) => set({ click })),
+      ),
   ];
 }
 
@@ -151,8 +174,9 @@ function census(layers) {
 /** @param {DomainLayer[]} layers */
 function wakeful(layers) {
   const awake = layers.flatMap((layer) => layer.domains).filter((domain) => domain.state !== "asleep");
-  const entry = (/** @type {Domain} */ { who, state, why }) => {
-    const name = h("button", { class: "plain", onclick: () => set({ who: keyOf(who) }) }, nameOf(who));
+  const entry = (/** @type {Domain} */ domain) => {
+    const { who, state, why } = domain;
+    const name = h("button", { class: "plain", onclick: () => set({ who: keyOf(who) }) }, titleOf(domain));
     return h("li", "", name, h("span", `state ${state}`, state), h("small", "", why.replace(/\S*\//g, "")));
   };
   const rest = awake.length > LISTED && h("li", "faint", `and ${figure(awake.length - LISTED)} more`);

@@ -15,6 +15,9 @@ import { lifeOf, standing } from "./standing.js";
 /** @import { Choice } from "../parts.js" */
 /** @import { Page } from "../types.js" */
 
+/** With more layers than this, the panel opens one at a time. */
+const FEW = 5;
+
 export const hasMap = () => world.types.some((type) => type.show.x !== null && !isEvent(type));
 
 /** @type {Page} */
@@ -36,10 +39,17 @@ export const map = {
       // The present's bounds too, so that the map holds still while a town grows.
       const latest = await ask("map", { window: [0, 0, -1, -1], at: world.now });
       const drawn = drawLayers(layers, (layer, setting) => get(`${setting}.${layer}`));
-      const visible = drawn.filter(({ type }) => get(`hide.${type.name}`) === null);
+      // Among many layers, tables and views mostly repeat the existents.
+      const isMany = drawn.length > FEW;
+      const visible = drawn.filter(
+        ({ type }) =>
+          (get(`show.${type.name}`) ?? String(!isMany || type.kind === "existent" || type === drawn[0].type)) ===
+          "true",
+      );
+      const opened = isMany ? [get("layer") ?? drawn[0].type.name] : null;
       atlas.show(
         visible.flatMap((it) => it.marks),
-        boundsOf([...layers, ...latest.layers]),
+        boundsOf([...layers, ...latest.layers].filter((layer) => visible.some((it) => it.type.name === layer.type))),
       );
       const thinned = layers.some((layer) => layer.grain) ? " Not all is drawn until you zoom in." : "";
       fill(
@@ -51,7 +61,9 @@ export const map = {
       );
       fill(
         keys,
-        drawn.toReversed().map((layer) => key(layer, visible.includes(layer), atlas)),
+        drawn
+          .filter((it) => it.layer.total)
+          .map((it) => key(it, visible.includes(it), opened?.includes(it.type.name) ?? true, atlas)),
       );
       await attempt(chosen, selected);
     };
@@ -70,17 +82,19 @@ async function selected() {
 /**
  * @param {Drawn} drawn
  * @param {boolean} isVisible
+ * @param {boolean} isOpen Whether its settings and legend are shown.
  * @param {Atlas} atlas
  */
-function key({ layer, type, colour, crowd, scale }, isVisible, atlas) {
+function key({ layer, type, colour, crowd, scale }, isVisible, isOpen, atlas) {
   const choose = (/** @type {string} */ setting) => (/** @type {string | null} */ value) =>
     set({ [`${setting}.${type.name}`]: value });
   const choices = (/** @type {string[]} */ names) =>
     /** @type {Choice[]} */ ([["", "nothing"], ...names.map((name) => [name, name])]);
   const box = h("input", {
     type: "checkbox",
+    "aria-label": `Show ${type.name}`,
     checked: isVisible,
-    onchange: () => choose("hide")(isVisible ? "" : null),
+    onchange: () => choose("show")(String(!isVisible)),
   });
   const columns = type.columns.filter(
     (_, at) => ![type.show.x, type.show.y].includes(at) && (at > 0 || type.kind !== "existent"),
@@ -91,6 +105,12 @@ function key({ layer, type, colour, crowd, scale }, isVisible, atlas) {
     layer.crowds.length > 0 && menu("Dots", choices(layer.crowds.map((it) => it.type)), crowd, choose("crowd")),
     legend(scale, (kind) => atlas.stress(kind)),
   ];
-  const title = h("h2", "", h("label", "", box, type.name), h("small", "", figure(layer.total)));
-  return h("div", { class: "layer", "data-type": type.name }, title, isVisible && settings);
+  const title = h(
+    "h2",
+    "",
+    box,
+    h("button", { class: "plain", onclick: () => set({ layer: type.name }) }, type.name),
+    h("small", "", figure(layer.total)),
+  );
+  return h("div", { class: "layer", "data-type": type.name }, title, isVisible && isOpen && settings);
 }

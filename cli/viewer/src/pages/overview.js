@@ -11,7 +11,7 @@ import { baseOf, existents, isEvent, isNumeric, mainType, recorded, referents, t
 import { recently, typeChoices } from "./choices.js";
 
 /** @import { Choice } from "../parts.js" */
-/** @import { ColumnSummary, Page, Type } from "../types.js" */
+/** @import { ColumnSummary, Page, Population, Type } from "../types.js" */
 
 const TILES = 6;
 
@@ -30,11 +30,12 @@ export const overview = {
       const young = "Nothing has happened yet. The buttons below run the world on.";
       fill(top, heading(world.name, world.now ? [span, world.parent && ` · forked from ${world.parent}`] : young));
       if (!type) return fill(root, top, empty("No history", "This program has no type that keeps its past."));
-      const mean = type.columns.findIndex((column) => column.name === get("mean"));
-      await barChanged([type.name, mean], () => fill(bar, chartBar(type, mean)));
-      ages.hidden = type.kind !== "existent";
+      const amount = type.columns[await amountOf(type)];
+      const show = get("show") ?? (amount ? `total of ${amount.name}` : "count");
+      await barChanged([type.name, show], () => fill(bar, chartBar(type, show)));
+      ages.hidden = type.kind !== "existent" || type.domain;
       await Promise.all([
-        attempt(chart, () => curve(type, mean, chart)),
+        attempt(chart, () => curve(type, show, chart)),
         attempt(tiles, () => counts(type)),
         ages.hidden || attempt(ages, () => agesOf(type)),
         attempt(columns, () => summaries(type)),
@@ -49,63 +50,87 @@ function featured() {
   const rank = (/** @type {Type} */ type) => (type.kind === "relation" ? 0 : 2) + (isSocial(type) ? 0 : 1);
   const others = recorded().filter((type) => ["relation", "view", "affinity"].includes(type.kind));
   const all = [...existents().slice(0, 3), ...others.sort((a, b) => rank(a) - rank(b)), ...existents().slice(3)];
-  return all.slice(0, TILES);
+  return all.filter((type) => type.changes !== 0 || type === mainType()).slice(0, TILES);
 }
 
 /**
- * Whether a type is one number, such as a global or a view that counts. Its value says more than its count of rows.
+ * The column whose total says more of a type than its count of rows: a domain's population, or the one number of a global
+ * or of a view that counts. It is -1 if there is none.
  * @param {Type} type
  */
-async function isGlobal(type) {
+async function amountOf(type) {
+  const population = type.summary.find((field) => field.kind === "population");
+  // One that owns its own kind would count some members twice.
+  if (population && !referents(type).includes(type.name, 1))
+    return type.columns.findIndex((column) => column.name === population.name);
   const could =
     ["view", "affinity"].includes(type.kind) && type.columns.length === 1 && isNumeric(type.columns[0].type);
-  return could && (await ask("population", { type: type.name, at: world.now })).points.every(([, count]) => count <= 1);
+  return could && (await measure(type, "count", -1)).points.every(([, count]) => count <= 1) ? 0 : -1;
+}
+
+/**
+ * @param {Type} type
+ * @param {string} how `count`, or the `mean` or `total` of a column.
+ * @param {number} column
+ * @returns {Promise<Population>}
+ */
+async function measure(type, how, column) {
+  const counts = await ask("population", { type: type.name, at: world.now });
+  if (how === "count") return counts;
+  const means = await ask("population", { type: type.name, column, at: world.now });
+  const byTick = new Map(means.points);
+  return how === "mean" ? means : { points: counts.points.map(([at, count]) => [at, count * (byTick.get(at) ?? 0)]) };
 }
 
 /** @param {Type} chosen */
 async function counts(chosen) {
   const tile = async (/** @type {Type} */ type) => {
-    const [isValue, any] = [await isGlobal(type), type.columns.length ? "_" : ""];
-    const query = `n = ${isValue ? `sum(v) { ${type.name}(v)` : `count { ${type.name}(${any})`} at ${tick()} }`;
-    const { points } = await ask("population", { type: type.name, column: isValue ? 0 : undefined, at: world.now });
+    const [column, any] = [await amountOf(type), type.columns.length ? "_" : ""];
+    const field = type.columns[column]?.name;
+    const query = `n = ${field ? `sum(v) { ${type.name}(${field}: v)` : `count { ${type.name}(${any})`} at ${tick()} }`;
+    const { points } = await measure(type, field ? "total" : "count", column);
     const now = h("b", "", figure(Number((await ask("rows", { query, at: world.now })).rows[0][0])));
     const props = { class: "card tile", "aria-current": type === chosen && "true", "data-type": type.name };
-    const changes = { type: type.name, mean: isValue ? type.columns[0].name : null, by: null };
-    return link("overview", changes, props, h("span", "", type.name), now, sparkline(points));
+    const [name, changes] = [
+      h("span", "", type.name, " ", type.domain && h("small", "", field)),
+      { type: type.name, show: null, by: null },
+    ];
+    return link("overview", changes, props, name, now, sparkline(points));
   };
   return Promise.all(featured().map(tile));
 }
 
 /**
  * @param {Type} type
- * @param {number} mean
+ * @param {string} show
  */
-function chartBar(type, mean) {
+function chartBar(type, show) {
   const numbers = type.columns.filter((column, at) => isNumeric(column.type) && (at > 0 || type.kind !== "existent"));
-  /** @type {Choice[]} */
-  const measures = [["", "count"], ...numbers.map(({ name }) => /** @type {Choice} */ ([name, `mean of ${name}`]))];
+  const measures = ["count", ...["mean", "total"].flatMap((how) => numbers.map(({ name }) => `${how} of ${name}`))];
   return [
     h("h2", "", `${type.name} over time`),
-    menu("Type", typeChoices(recorded()), type.name, (name) => set({ type: name, mean: null, by: null })),
+    menu("Type", typeChoices(recorded()), type.name, (name) => set({ type: name, show: null, by: null })),
     numbers.length > 0 &&
       !isEvent(type) &&
-      menu("Show", measures, type.columns[mean]?.name ?? "", (name) => set({ mean: name || null })),
+      menu(
+        "Show",
+        measures.map((it) => [it, it]),
+        show,
+        (show) => set({ show }),
+      ),
   ];
 }
 
 /**
  * @param {Type} type
- * @param {number} mean
+ * @param {string} show
  * @param {HTMLElement} box
  */
-async function curve(type, mean, box) {
-  const column = mean < 0 ? undefined : mean;
-  const { points, period } = await ask("population", { type: type.name, column, at: world.now });
-  const name = period
-    ? `in each ${duration(period).replace(/^1 /, "")}`
-    : mean < 0
-      ? type.name
-      : type.columns[mean].name;
+async function curve(type, show, box) {
+  const [how, field] = show.split(" of ");
+  const column = type.columns.findIndex((it) => it.name === field);
+  const { points, period } = await measure(type, column < 0 ? "count" : how, column);
+  const name = period ? `in each ${duration(period).replace(/^1 /, "")}` : show;
   // A first period that is shorter than the rest would look like a dip.
   const whole = period && points.length > 1 && points[0][0] + 1 < period ? points.slice(1) : points;
   const drawn = curves([{ name, colour: "var(--accent)", points: whole }], {
@@ -139,6 +164,7 @@ async function summaries(type) {
   const { matching, columns } = await ask("summary", { type: type.name, since, at: tick() });
   const span = since === undefined ? `at ${when(tick())}` : `from ${when(since)} to ${when(tick())}`;
   const summary = (/** @type {ColumnSummary} */ column, /** @type {number} */ at) => {
+    if (at === type.show.x || at === type.show.y) return null;
     if (column.histogram) {
       const mean = !column.tick && h("small", "", `mean ${figure(column.histogram.mean)}`);
       return card([column.name, mean], histogram(column.histogram, column.tick));
