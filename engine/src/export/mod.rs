@@ -71,6 +71,7 @@ impl ExportFormat {
 /// let friends_in_tick_50 = Export::new(ExportFormat::Dot).only("Friend").at(50);
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Export {
     format: ExportFormat,
     pub(crate) types: Vec<String>,
@@ -82,32 +83,56 @@ pub struct Export {
 
 impl Export {
     /// The whole history of every type that suits the format.
+    #[doc = example!(files:
+        "let written = world.export(folder, &Export::new(ExportFormat::Csv))?;",
+        r#"assert!(written.iter().any(|(path, _)| path.ends_with("Ask.csv")));"#,
+    )]
     pub fn new(format: ExportFormat) -> Export {
         Export { format, types: vec![], at: None, ended: false, raw: false, replace: false }
     }
 
     /// Writes this type, and only those that are named so.
+    #[doc = example!(files:
+        r#"assert_eq!(world.export(folder, &Export::new(ExportFormat::Csv).only("Ask"))?[0].1, 2);"#,
+    )]
     pub fn only(mut self, type_name: impl Into<String>) -> Export {
         self.types.push(type_name.into());
         self
     }
 
     /// Writes the history as if this tick were the last.
+    #[doc = example!(files:
+        r#"assert_eq!(world.export(folder, &Export::new(ExportFormat::Csv).only("Ask").at(1))?[0].1, 1);"#,
+    )]
     pub fn at(self, tick: i64) -> Export {
         Export { at: Some(tick), ..self }
     }
 
     /// Whether a graph also has the rows that have ended. A table always has them.
+    #[doc = example!(files:
+        r#"world.define("view Near(a, b) when Person(a), Person(b), a < b, now < 3;")?;"#,
+        r#"assert_eq!(world.export(folder, &Export::new(ExportFormat::Dot).only("Near").ended(true))?[0].1, 1);"#,
+    )]
     pub fn ended(self, ended: bool) -> Export {
         Export { ended, ..self }
     }
 
     /// Whether CSV goes without the `'` before a text that a spreadsheet would run as a formula.
+    #[doc = example!(files:
+        r#"world.define("view Sum(cell) when cell = \"=1+1\";")?;"#,
+        r#"let written = world.export(folder, &Export::new(ExportFormat::Csv).only("Sum").raw(true))?;"#,
+        r#"assert!(std::fs::read_to_string(&written[0].0)?.contains("\n=1+1,"));"#,
+    )]
     pub fn raw(self, raw: bool) -> Export {
         Export { raw, ..self }
     }
 
     /// Whether files that exist are replaced.
+    #[doc = example!(files:
+        "let export = Export::new(ExportFormat::Csv);",
+        "world.export(folder, &export)?;",
+        "assert!(world.export(folder, &export).is_err() && world.export(folder, &export.replace(true)).is_ok());",
+    )]
     pub fn replace(self, replace: bool) -> Export {
         Export { replace, ..self }
     }

@@ -23,6 +23,7 @@ const MOST_WORKERS: usize = 256;
 /// let second_of_two = whilom::Cluster::default().workers(4).hosts(hosts, 1);
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Cluster(Layout);
 
 impl Default for Cluster {
@@ -33,17 +34,25 @@ impl Default for Cluster {
 
 impl Cluster {
     /// The worker threads of each process: 1 unless it is given.
+    #[doc = example!(files:
+        r#"let mut saved = World::open(folder.join("asks.whdb"), &Options::default().read_only(true))?;"#,
+        "saved.join(&Cluster::default().workers(2))?;",
+    )]
     pub fn workers(self, workers: usize) -> Cluster {
         Cluster(Layout { workers, ..self.0 })
     }
 
     /// The `host:port` at which each process listens, and this process's position among them. Whoever can reach those
     /// ports is trusted, and nothing is encrypted.
+    #[doc = example!(
+        r#"let first_of_two = Cluster::default().hosts(["localhost:2101".into(), "localhost:2102".into()], 0);"#,
+    )]
     pub fn hosts(self, hosts: impl IntoIterator<Item = String>, process: usize) -> Cluster {
         Cluster(Layout { hosts: hosts.into_iter().collect(), process, ..self.0 })
     }
 
     /// How long another process may take to arrive, or stay silent: 30 seconds unless it is given.
+    #[doc = example!("let patient = Cluster::default().timeout(std::time::Duration::from_secs(300));")]
     pub fn timeout(self, timeout: Duration) -> Cluster {
         Cluster(Layout { timeout, ..self.0 })
     }
