@@ -48,7 +48,7 @@ fn a_world_replays_forks_and_explains_itself_without_its_host() {
     let mut fork = world.fork(&Fork::at(15)).unwrap();
     assert_eq!(spots(&mut fork.replay(15, &Options::default(), &mut |_| {}).unwrap(), 15), spots(&mut world, 15));
     let [a, b, _, tick] = &seen[50][..] else { panic!() };
-    let reason = world.why(&format!("Spot({a}, {b}) at {tick}"), None, 1).unwrap().to_string();
+    let reason = world.why(format!("Spot({a}, {b}) at {tick}"), None, 1).unwrap().to_string();
     assert!(reason.contains("the host answered true to `sees(a, b)`"), "{reason}");
     fails(fork.step(1), &["is an `extern fn`, and no host supplies it", "in tick 16"]);
 

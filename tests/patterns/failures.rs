@@ -57,7 +57,7 @@ fn an_error_fails_the_readers_from_its_tick_and_not_the_world() {
     for pattern in ["P", "Q"] {
         assert_eq!(world.sift(pattern, &SiftOptions::default().at(4)).unwrap().total(), 1);
         let sifted = world.sift(pattern, &SiftOptions::default()).unwrap_err();
-        for error in [sifted, world.query(&format!("{pattern}(x) at _")).unwrap_err()] {
+        for error in [sifted, world.query(format!("{pattern}(x) at _")).unwrap_err()] {
             let error = error.to_string();
             assert!(error.contains("zero") && error.contains("in tick 5") && error.contains("y = 1"), "{error}");
         }

@@ -213,7 +213,7 @@ impl Trial<'_> {
 
     /// The world knows each constant's type, so that JSON has numbers where the program has.
     fn values(&self, world: &mut World) -> Result<Vec<Value>> {
-        self.constants.iter().map(|(name, _)| Ok(world.query(&format!("value = {name}"))?.value(0, 0))).collect()
+        self.constants.iter().map(|(name, _)| Ok(world.query(format!("value = {name}"))?.value(0, 0))).collect()
     }
 
     fn ask(&self, world: &mut World, query: &str) -> Result<Table> {

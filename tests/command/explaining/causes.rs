@@ -6,7 +6,7 @@ use super::{run, says};
 fn a_draw_shows_the_value_that_decided_it() {
     let mut world = run("event Heads(n: int); Heads(n) when n in 1..=20, chance(0.5);", 1);
     for n in 1..=20 {
-        let reason = world.why(&format!("Heads({n})"), Some(1), 1).unwrap();
+        let reason = world.why(format!("Heads({n})"), Some(1), 1).unwrap();
         let tree = reason.to_string();
         let drawn: f64 = tree.split_once("drew ").unwrap().1.split_once(',').unwrap().0.parse().unwrap();
         assert_eq!(reason.holds(), Some(drawn < 0.5), "{tree}");

@@ -30,7 +30,7 @@ fn samples(world: &mut World) -> Vec<(String, i64)> {
     let mut samples = vec![];
     for (event, width) in world.types().iter().flat_map(events) {
         let vars: Vec<String> = (0..width).map(|at| format!("v{at}")).collect();
-        let Ok(answer) = world.query(&format!("{event}({}) at t order by t", vars.join(", "))) else { continue };
+        let Ok(answer) = world.query(format!("{event}({}) at t order by t", vars.join(", "))) else { continue };
         let mut rows: Vec<Vec<Value>> = answer.rows().collect();
         if rows.len() > 2 {
             rows.drain(1..rows.len() - 1);
