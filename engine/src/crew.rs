@@ -35,9 +35,9 @@ impl Crew {
         self.network().is_some()
     }
 
-    /// The shares of this process's workers. Without a cluster it is all the work, in so many parts.
-    pub fn shares(&self, parts: usize) -> Vec<Share> {
-        let ((process, processes), workers) = self.0.as_ref().map_or(((0, 1), parts), |it| (it.place(), it.workers()));
+    /// The shares of this process's workers.
+    pub fn shares(&self) -> Vec<Share> {
+        let ((process, processes), workers) = self.0.as_ref().map_or(((0, 1), 1), |it| (it.place(), it.workers()));
         (0..workers).map(|nth| Share { index: process * workers + nth, of: processes * workers }).collect()
     }
 
@@ -69,6 +69,12 @@ impl Crew {
     /// The least of every process's word.
     pub fn least(&self, word: Word) -> Result<Word, Error> {
         Ok(self.gather(&[word])?.into_iter().flatten().fold(word, Word::min))
+    }
+
+    /// The ticks to [`read`](Self::read) at once, given those that one process would. What is sent is held several times
+    /// over on its way, so it is less.
+    pub fn stride(&self, alone: Tick) -> Result<Tick, Error> {
+        self.least(if self.has_peers() { (alone / 4).max(1) } else { alone })
     }
 
     /// Some kinds of change in some ticks. Each process reads a part of the ticks, and sends it to the others.

@@ -94,7 +94,7 @@ fn agree(seed: u64) -> [usize; 2] {
     let mut plain = World::from_text(&events, &options.clone().out(&path)).unwrap();
     plain.step(LAST_TICK).unwrap();
     plain.close().unwrap();
-    let mut saved = World::open(&path, &Options::default().threads(rng.usize(1..=2)).read_only(true)).unwrap();
+    let mut saved = World::open(&path, &options.clone().read_only(true)).unwrap();
     if seed % 2 == 1 {
         saved.join(&Cluster::default().workers(3)).unwrap();
     }

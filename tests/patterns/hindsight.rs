@@ -158,7 +158,7 @@ fn a_history_that_cannot_be_walked_to_its_end_is_matched_in_full() {
     let program = "event A(k: int, x: int); A(k, x) when k in 0..3, x in 0..if now < 30 then 1 else 6, chance(0.8);";
     let pattern = "pattern Run(k) within 14 { A(k, _); then at least 6 times A(k, _) within 3; }";
     let ask: Ask = |world| vec![stories(world, "Run", SiftOptions::default())];
-    assert!(!agree(Options::default().max_rows(2_000), program, 60, pattern, ask)[0].contains("total: 0"));
+    assert!(!agree(Options::default().max_rows(400), program, 60, pattern, ask)[0].contains("total: 0"));
 }
 
 #[test]
@@ -173,6 +173,24 @@ fn the_limit_on_partial_matches_holds_over_a_saved_world() {
         vec![world.sift("Wide", &SiftOptions::default()).unwrap_err().to_string()]
     });
     assert!(seen[0].contains("more than 500 partial matches"), "{seen:?}");
+}
+
+/// A walk holds none, so it finds the matches of a pattern whose partial matches are somewhat too many.
+#[test]
+fn partial_matches_past_the_limit_are_refused_when_they_are_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, options) = (folder.path().join("world.whdb"), Options::default().max_rows(500));
+    let mut world = World::from_text("event A(x: int); A(now) when true;", &options.clone().out(&path)).unwrap();
+    world.step(100).unwrap();
+    world.close().unwrap();
+    let pattern = "pattern Wide(x, y) within 50 { A(x); then A(y); then A(100); }";
+    let seen = ask_saved(&path, &options, None, pattern, |world| {
+        let total = world.sift("Wide", &SiftOptions::default().limit(0)).unwrap().total().to_string();
+        let listed = world.sift("Wide", &SiftOptions::default().partial(true)).unwrap_err();
+        vec![total, listed.to_string(), world.query("Wide.partial(2, x, y)").unwrap_err().to_string()]
+    });
+    assert_eq!(seen[0], (50 * 49 / 2).to_string());
+    assert!(seen[1..].iter().all(|error| error.contains("more than 500 partial matches")), "{seen:?}");
 }
 
 #[test]

@@ -22,6 +22,8 @@ use crate::{Failure, Layout, Parcel, Seat};
 /// Views evaluate expressions recursively, so a worker has as much stack as a main thread.
 const STACK: usize = 8 << 20;
 const POLL: Duration = Duration::from_millis(50);
+/// How many empty buffers each connection keeps.
+const SPARE_BUFFERS: usize = 2;
 
 type Job = Box<dyn FnOnce(&mut Seat) + Send>;
 
@@ -45,7 +47,8 @@ impl Cluster {
     }
 
     fn start(layout: Layout, lines: Vec<Option<Lines>>, cancelled: Arc<AtomicBool>) -> io::Result<Cluster> {
-        let (health, hooks) = (Arc::new(Health::new(layout.clone(), &lines)?), Hooks::default());
+        let (health, mut hooks) = (Arc::new(Health::new(layout.clone(), &lines)?), Hooks::default());
+        hooks.refill.limit = Some(SPARE_BUFFERS);
         let (mut wires, mut watchers) = (vec![], vec![]);
         for (process, lines) in lines.into_iter().enumerate() {
             let (data, control) = lines.map(|[data, control]| (data, control)).unzip();
@@ -129,10 +132,12 @@ impl Cluster {
     pub fn trade(&self, parcel: Parcel) -> Result<Vec<Parcel>, Failure> {
         let parcel = Arc::new(parcel);
         let sent = parcel.clone();
-        let mut all: Vec<_> = self.on_workers(move |seat| seat.trade(&sent))?.into_iter().flatten().collect();
-        all.push((self.place().0, Arc::unwrap_or_clone(parcel)));
-        all.sort_unstable_by_key(|&(process, _)| process);
-        Ok(all.into_iter().map(|(_, parcel)| parcel).collect())
+        let mut all = vec![Parcel::default(); self.place().1];
+        for (process, words) in self.on_workers(move |seat| seat.trade(&sent))?.into_iter().flatten() {
+            all[process].0.extend(words);
+        }
+        all[self.place().0] = Arc::unwrap_or_clone(parcel);
+        Ok(all)
     }
 
     /// Fails unless every process has this fingerprint. `otherwise` says what is wrong with one that has not.

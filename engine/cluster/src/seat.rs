@@ -19,6 +19,9 @@ use crate::{Failure, Parcel};
 /// The longest that a waiting worker sleeps before it looks at the cluster's health.
 const NAP: Duration = Duration::from_millis(20);
 
+/// A parcel goes in letters of this many words, so that timely's buffers, which it keeps, stay small.
+const LETTER_WORDS: usize = 1 << 14;
+
 /// The worker that it is for, the process that it is from, and its words.
 type Letter = (u64, usize, Vec<i64>);
 type Letters = CapacityContainerBuilder<Vec<Letter>>;
@@ -67,12 +70,15 @@ impl Seat {
         Ok(())
     }
 
-    /// The first worker of each process sends a parcel to the others' first, and gives theirs by process.
-    pub(crate) fn trade(&mut self, parcel: &Parcel) -> Result<Vec<(usize, Parcel)>, Failure> {
+    /// The first worker of each process sends a parcel to the others' first, and gives the pieces of theirs in order.
+    pub(crate) fn trade(&mut self, parcel: &Parcel) -> Result<Vec<(usize, Vec<i64>)>, Failure> {
         let (layout, round) = (&self.health.layout, *self.outbox.time());
         if self.worker.index().is_multiple_of(layout.workers) {
             for process in (0..layout.processes()).filter(|&process| process != layout.process) {
-                self.outbox.send(((process * layout.workers) as u64, layout.process, parcel.0.clone()));
+                for words in parcel.0.chunks(LETTER_WORDS) {
+                    self.outbox.send(((process * layout.workers) as u64, layout.process, words.to_vec()));
+                    self.outbox.flush();
+                }
             }
         }
         self.outbox.advance_to(round + 1);
@@ -80,9 +86,6 @@ impl Seat {
         self.run_until(|| !delivered.less_equal(&round))?;
         // A quicker process may have sent its next parcel already.
         let mut inbox = self.inbox.borrow_mut();
-        Ok(inbox
-            .extract_if(.., |(sent, _)| *sent == round)
-            .map(|(_, (_, from, words))| (from, Parcel(words)))
-            .collect())
+        Ok(inbox.extract_if(.., |(sent, _)| *sent == round).map(|(_, (_, from, words))| (from, words)).collect())
     }
 }

@@ -18,7 +18,7 @@ use whilom_query::value::{Tick, TypeId};
 use self::rounds::{Harvest, Rounds, Shard};
 use self::stages::{Work, stages};
 use crate::crew::Crew;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::exec::Meter;
 use crate::history::{Chronicle, Log, Spool, stream};
 use crate::machine::{Setting, derivation_reads, retell_views};
@@ -32,6 +32,8 @@ pub(crate) struct Job {
     pub seed: u64,
     /// The last tick.
     pub last: Tick,
+    /// Whether the world will never go on from there.
+    pub is_final: bool,
     pub crew: Crew,
     pub meter: Meter,
 }
@@ -109,7 +111,7 @@ fn record<S: Shard>(
     while let Some(harvests) = rounds.next(chronicle)? {
         for (mut harvest, &(index, known)) in harvests.into_iter().zip(patterns) {
             let pattern = &program.patterns[index];
-            harvest.take_through(known);
+            harvest.begin_after(known);
             let Log { ticks, rows } = &harvest.matches;
             let heads = Rows::copied(&rows.columns(..pattern.outputs.len()), 0..rows.len());
             chronicle.record_log(program.ty(pattern.ty), Change::Occur, Log { ticks: ticks.clone(), rows: heads });
@@ -122,13 +124,24 @@ fn record<S: Shard>(
     Ok(())
 }
 
+/// A pattern whose matches were walked can pass its limit when its partial matches are asked for.
+fn refuse_new_fault(job: &Job, index: usize, faults: &Log, chronicle: &Chronicle) -> Result<(), Error> {
+    let Some(&tick) = faults.ticks.first() else { return Ok(()) };
+    let [.., (ty, change)] = Harvest::tracks(&job.program, index);
+    if chronicle.read(&job.program, ty, change, 0..=tick)?.ticks.is_empty() {
+        return Err(Error::new(ErrorKind::Run, &*job.program.vocabulary.texts.get(faults.rows.column(0)[0])));
+    }
+    Ok(())
+}
+
 /// The history of a pattern's `.partial`.
 fn tell_partial(job: &Job, index: usize, chronicle: &Chronicle) -> Result<Spool, Error> {
     let def = job.program.ty(job.program.patterns[index].partial);
     job.together(&def.name, || {
         let (mut rounds, spool) = (replay::rounds(job, &[(index, true)], chronicle)?, Spool::new(job.last)?);
         while let Some(harvests) = rounds.next(chronicle)? {
-            for Harvest { opened, closed, .. } in harvests {
+            for Harvest { opened, closed, faults, .. } in harvests {
+                refuse_new_fault(job, index, &faults, chronicle)?;
                 spool.add(stream(def, Change::Start), opened, &column_types(def), &job.program)?;
                 spool.add(stream(def, Change::End), closed, &column_types(def), &job.program)?;
             }
@@ -147,7 +160,9 @@ pub(crate) fn survey<T>(
 ) -> Result<T, Error> {
     job.together(&format!("survey {pattern}"), || {
         let mut rounds = replay::rounds(job, &[(pattern, false)], chronicle)?;
-        while rounds.next(chronicle)?.is_some() {}
+        while let Some(harvests) = rounds.next(chronicle)? {
+            refuse_new_fault(job, pattern, &harvests[0].faults, chronicle)?;
+        }
         look(&rounds.shards.iter().map(|shard| &shard.matchers[0].1).collect::<Vec<_>>())
     })
 }

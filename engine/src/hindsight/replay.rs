@@ -38,9 +38,9 @@ pub(super) fn rounds<'j>(
     chronicle: &Chronicle,
 ) -> Result<Rounds<'j, Replay>, Error> {
     let Job { program, crew, seed, meter, .. } = job;
-    let (inputs, shares) = (Arc::new(Inputs::of(job, patterns, chronicle)?), crew.shares(1));
+    let (inputs, shares) = (Arc::new(Inputs::of(job, patterns, chronicle)?), crew.shares());
     let types: Vec<TypeId> = inputs.tracks.iter().map(|&(ty, _)| ty).collect();
-    let stride = crew.least(stride(program, chronicle, &types)?)?;
+    let stride = crew.stride(stride(program, chronicle, &types)?)?;
     let replay = |&share| {
         let matcher = |&(index, keeps_open): &(usize, bool)| {
             (index, Matcher::of_share(program, index, share, keeps_open), Harvest::new(program, index))

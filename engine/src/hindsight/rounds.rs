@@ -56,6 +56,14 @@ impl Harvest {
         Harvest::from_logs(&mut logs.into_iter().map(|log| log.take_through(tick)))
     }
 
+    /// Drops what was found through a tick, but for a fault, which then counts from the next.
+    pub fn begin_after(&mut self, tick: Tick) {
+        for message in self.take_through(tick).faults.rows.column(0) {
+            self.faults.rows.push([*message, tick + 1]);
+            self.faults.ticks.push(tick + 1);
+        }
+    }
+
     /// If any worker has failed, keeps only the earliest fault and what was found before its tick.
     fn end_at_fault(&mut self, program: &Program) -> bool {
         let Some(&tick) = self.faults.ticks.first() else { return false };

@@ -11,6 +11,8 @@ use crate::patterns::{Almanac, Trail, Walker};
 
 /// A walk holds the events of a stretch and of the window after it. This is the most that it should.
 const MOST_EVENTS: f64 = 4e6;
+/// A walk holds no partial matches, so it may meet this many times more in a window than an automaton could hold.
+const LEEWAY: usize = 16;
 
 pub(super) struct Walk {
     walker: Walker,
@@ -21,13 +23,13 @@ pub(super) struct Walk {
 /// The rounds that walk a pattern, unless it cannot be walked.
 pub(super) fn rounds<'j>(job: &'j Job, index: usize, chronicle: &Chronicle) -> Result<Option<Rounds<'j, Walk>>, Error> {
     let Job { program, crew, meter, last, .. } = job;
-    let trails = crew.shares(meter.threads.max(1)).into_iter().map(|it| Trail::of(program, index, it, meter.limits));
+    let trails = crew.shares().into_iter().map(|it| Trail::of(program, index, it, meter.limits));
     let Some(mut trails) = trails.collect::<Option<Vec<Trail>>>().filter(|_| !meter.literal_plans) else {
         return Ok(None);
     };
-    let (tracks, window, parts) = (trails[0].tracks.clone(), trails[0].window, trails.len());
+    let (tracks, window) = (trails[0].tracks.clone(), trails[0].window);
     let types: Vec<TypeId> = tracks.iter().map(|&(ty, _)| ty).collect();
-    let stride = crew.least(stride(program, chronicle, &types)?)?.max(window);
+    let stride = crew.stride(stride(program, chronicle, &types)?)?.max(window);
     let portion = (stride.saturating_add(window) as f64 / (*last as f64 + 1.0)).min(1.0);
     let mut fits = chronicle.stored_rows(program, &types)? as f64 * portion <= MOST_EVENTS;
     for faults in types.iter().filter_map(|&ty| program.ty(ty).faults) {
@@ -36,8 +38,8 @@ pub(super) fn rounds<'j>(job: &'j Job, index: usize, chronicle: &Chronicle) -> R
     if crew.least(fits.into())? == 0 {
         return Ok(None);
     }
-    // The number of threads must not decide whether the limit is met.
-    trails.iter_mut().filter(|_| crew.0.is_none()).for_each(|trail| trail.capacity /= parts);
+    // A world that may go on needs the automaton, and so must fail where that would.
+    trails.iter_mut().filter(|_| job.is_final).for_each(|trail| trail.capacity = trail.capacity.saturating_mul(LEEWAY));
     let walk = |trail| Walk { walker: Walker::new(trail, program.clone(), *last), pattern: index, reached: -1 };
     let reading = Reading { tracks, stride, overlap: window };
     Ok(Some(Rounds::new(job, [index].into_iter(), trails.into_iter().map(walk).collect(), reading)))

@@ -43,7 +43,7 @@ impl Tape {
 
     /// Has a crew share the reading. Each of its processes must play the tape alike.
     pub fn read_by(self, crew: &Crew) -> Result<Tape, Error> {
-        Ok(Tape { stride: crew.least(self.stride)?, crew: crew.clone(), ..self })
+        Ok(Tape { stride: crew.stride(self.stride)?, crew: crew.clone(), ..self })
     }
 
     /// The next tick that has a change.

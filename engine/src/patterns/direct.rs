@@ -97,12 +97,50 @@ pub(super) enum Check {
 }
 
 impl Check {
+    /// The column, and the least and greatest word that pass, if that is all there is to it.
+    fn as_range(&self) -> Option<(usize, Word, Word)> {
+        let Check::Compare(op, Operand::Found(column), Operand::Const(word)) = *self else { return None };
+        let (low, high) = match op {
+            Op::Eq => (word, word),
+            _ if word == NONE => return None,
+            Op::Lt => (NONE + 1, word - 1),
+            Op::Le => (NONE + 1, word),
+            Op::Gt => (word.checked_add(1)?, Word::MAX),
+            Op::Ge => (word, Word::MAX),
+            _ => return None,
+        };
+        Some((column, low, high))
+    }
+
     fn reads_partial(&self) -> bool {
         match self {
             Check::Compare(_, a, b) => matches!(a, Operand::Held(_)) || matches!(b, Operand::Held(_)),
             Check::Overlaps(..) => false,
             Check::Lazy(_, sides) => sides.iter().any(Check::reads_partial),
         }
+    }
+}
+
+/// Puts in `chosen` the positions of the events that pass some tests of the event alone.
+///
+/// Nearly always the first test sets a column against a constant. That is one loop over the column, with no branch.
+pub(super) fn choose(sieve: &[Check], found: &Rows, now: impl Fn(usize) -> Tick, chosen: &mut Vec<u32>) {
+    chosen.clear();
+    let rest = if let Some((column, low, high)) = sieve.first().and_then(Check::as_range) {
+        chosen.resize(found.len(), 0);
+        let mut len = 0;
+        for (row, &word) in found.column(column).iter().enumerate() {
+            chosen[len] = row as u32;
+            len += usize::from((low <= word) & (word <= high));
+        }
+        chosen.truncate(len);
+        &sieve[1..]
+    } else {
+        chosen.extend(0..found.len() as u32);
+        sieve
+    };
+    if !rest.is_empty() {
+        chosen.retain(|&row| Meeting { held: &[], found, row: row as usize, now: now(row as usize) }.passes(rest));
     }
 }
 

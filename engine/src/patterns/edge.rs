@@ -31,7 +31,7 @@ impl Edge {
     pub fn follow(
         &self,
         held: &Keyed,
-        found: &Rows,
+        (found, len): (&Rows, usize),
         target: &mut Node,
         consumes: bool,
         turn: &mut Turn,
@@ -41,14 +41,14 @@ impl Edge {
         let texts = &turn.scene.program.vocabulary.texts;
         let key_width = target.partials.held.key_width();
         row.resize(self.recipe.len(), 0);
-        for at in 0..found.len() {
+        for at in 0..len {
             let met = self.watch.each_meeting(held, (found, at), turn.scene.now, |slot, meeting| {
                 extended.extend(consumes.then_some(slot));
                 let (key, witness) = row.split_at_mut(key_width);
                 meeting.fill(key, &self.recipe);
                 let since = key[SINCE].min(self.completes);
                 key[SINCE] = if since <= latest_guard { since } else { SETTLED };
-                let is_own = self.claim.as_ref().is_none_or(|claim| claim.covers(key, texts));
+                let is_own = self.claim.as_ref().is_none_or(|claim| claim.covers(|column| key[column], texts));
                 if is_own && !self.is_outdone(key, meeting, target, turn) {
                     meeting.fill(witness, &self.recipe[key_width..]);
                     turn.merge(&mut target.partials.newborn, &row);

@@ -111,8 +111,8 @@ impl Node {
 
     fn extend(&mut self, (next, later): (usize, &mut [Node]), turn: &mut Turn) -> Result<(), Trouble> {
         for edge in &mut self.edges {
-            if let Some(found) = edge.watch.look(turn.scene)? {
-                edge.follow(&self.partials.held, &found, &mut later[edge.to - next], self.consumes, turn)?;
+            if let Some((found, len)) = edge.watch.look(turn.scene)? {
+                edge.follow(&self.partials.held, (&found, len), &mut later[edge.to - next], self.consumes, turn)?;
             }
         }
         while let Some(slot) = turn.scratch.slots.pop() {
@@ -124,8 +124,8 @@ impl Node {
     fn guard(&mut self, turn: &mut Turn) -> Result<(), Trouble> {
         let mut hit = std::mem::take(&mut turn.scratch.slots);
         for sentry in 0..self.sentries.len() {
-            let Some(found) = self.sentries[sentry].watch.look(turn.scene)? else { continue };
-            for at in 0..found.len() {
+            let Some((found, len)) = self.sentries[sentry].watch.look(turn.scene)? else { continue };
+            for at in 0..len {
                 let watch = &self.sentries[sentry].watch;
                 let met =
                     watch.each_meeting(&self.partials.held, (&found, at), turn.scene.now, |slot, _| hit.push(slot));

@@ -29,8 +29,8 @@ pub(super) struct Claim {
 
 impl Claim {
     #[inline]
-    pub fn covers(&self, row: &[Word], texts: &Texts) -> bool {
-        let absorbed = |hash, &(column, is_text): &(usize, bool)| match row[column] {
+    pub fn covers(&self, row: impl Fn(usize) -> Word, texts: &Texts) -> bool {
+        let absorbed = |hash, &(column, is_text): &(usize, bool)| match row(column) {
             word if is_text && word != NONE => absorb(hash, texts.hash(word)),
             word => absorb(hash, word as u64),
         };

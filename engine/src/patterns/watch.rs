@@ -8,7 +8,7 @@ use whilom_query::program::{Arg, Body, Cond, Expr, Node, Program, Var, VarId};
 use whilom_query::source::Span;
 use whilom_query::value::{Tick, Ty, Word};
 
-use super::direct::{Meeting, Opening, Operand, Values};
+use super::direct::{Meeting, Opening, Operand, Values, choose};
 use super::groups::{Group, Groups};
 use super::keyed::Keyed;
 use super::planned::Planned;
@@ -75,6 +75,8 @@ pub(super) struct Watch {
     opening: Option<Opening>,
     /// Absent when the opening is the whole body.
     planned: Option<Box<Planned>>,
+    /// The positions of the events that passed the opening's sieve when it last looked.
+    chosen: Vec<u32>,
 }
 
 impl Watch {
@@ -84,13 +86,14 @@ impl Watch {
             Some(opening) if opening.is_whole => {
                 let wanted = request.wanted.iter().map(|&var| opening.source(var).expect("the body binds it"));
                 let operands = wanted.chain((0..request.event_width).map(Operand::Found)).collect();
-                (Watch { groups: Groups::new(opening.keys.1.clone()), opening: Some(opening), planned: None }, operands)
+                let groups = Groups::new(opening.keys.1.clone());
+                (Watch { groups, opening: Some(opening), planned: None, chosen: vec![] }, operands)
             }
             opening => {
                 let (problem, columns) = request.into_problem(program);
                 let operands = (1..problem.outputs.len()).map(Operand::Found).collect();
                 let planned = Some(Box::new(Planned::new(program, problem)));
-                (Watch { groups: Groups::new(columns), opening, planned }, operands)
+                (Watch { groups: Groups::new(columns), opening, planned, chosen: vec![] }, operands)
             }
         }
     }
@@ -120,22 +123,30 @@ impl Watch {
         self.planned.as_ref().is_some_and(|planned| planned.is_restless()) && !self.groups.is_empty()
     }
 
-    /// The tick's events or solutions, for [`each_meeting`](Self::each_meeting), unless there can be none.
+    /// The tick's events or solutions, and how many of them there are for [`each_meeting`](Self::each_meeting), unless
+    /// there can be none.
     #[inline]
-    pub fn look<'s>(&mut self, scene: &Scene<'s>) -> Result<Option<Cow<'s, Rows>>, Trouble> {
+    pub fn look<'s>(&mut self, scene: &Scene<'s>) -> Result<Option<(Cow<'s, Rows>, usize)>, Trouble> {
         if self.groups.is_empty() {
             return Ok(None);
         }
         let mut events = None;
         if let Some(opening) = &self.opening {
-            let found = scene.changes.table(opening.ty, opening.change).rows();
-            if !(0..found.len()).any(|row| Meeting { held: &[], found, row, now: scene.now }.passes(&opening.sieve)) {
+            if !scene.changes.has(opening.ty, opening.change) {
                 return Ok(None);
             }
-            events = Some(Cow::Borrowed(found));
+            let found = scene.changes.table(opening.ty, opening.change).rows();
+            choose(&opening.sieve, found, |_| scene.now, &mut self.chosen);
+            if self.chosen.is_empty() {
+                return Ok(None);
+            }
+            events = Some((Cow::Borrowed(found), self.chosen.len()));
         }
         match &mut self.planned {
-            Some(planned) => Ok(planned.solve(scene, &self.groups)?.map(Cow::Owned)),
+            Some(planned) => Ok(planned
+                .solve(scene, &self.groups)?
+                .map(|rows| (rows.len(), rows))
+                .map(|(len, rows)| (Cow::Owned(rows), len))),
             None => Ok(events),
         }
     }
@@ -145,17 +156,18 @@ impl Watch {
     pub fn each_meeting(
         &self,
         partials: &Keyed,
-        (found, row): (&Rows, usize),
+        (found, nth): (&Rows, usize),
         now: Tick,
         mut visit: impl FnMut(Slot, Meeting),
     ) -> usize {
+        let row = if self.planned.is_some() { nth } else { self.chosen[nth] as usize };
         let event = Meeting { held: &[], found, row, now };
         let (members, checks) = match (&self.opening, &self.planned) {
-            (Some(opening), None) if event.passes(&opening.sieve) => {
+            (Some(opening), None) => {
                 let key: SmallVec<[Word; 8]> = opening.keys.0.iter().map(|&column| found.column(column)[row]).collect();
                 (self.groups.find(&key), &opening.checks[..])
             }
-            (_, None) => return 0,
+            (None, None) => return 0,
             (_, Some(_)) => (self.groups.members(found.column(0)[row] as Group), &[][..]),
         };
         for &slot in members {

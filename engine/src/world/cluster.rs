@@ -117,6 +117,6 @@ impl World {
     /// For work on the recorded history through a tick.
     pub(super) fn job(&self, program: &Arc<Program>, seed: u64, last: Tick) -> Job {
         let meter = self.meter.with_threads(self.meter.threads);
-        Job { program: program.clone(), seed, last, crew: self.crew.clone(), meter }
+        Job { program: program.clone(), seed, last, is_final: self.options.read_only, crew: self.crew.clone(), meter }
     }
 }

@@ -91,7 +91,12 @@ pub fn sifted(setup: &Setup) -> Result<Vec<Line>> {
     let (plain, world) = (at_forty(setup)?, setup.work.join("town-sifted.whdb"));
     setup.record(setup.home.join("town.wh"), &world)?.arg(format!("--ticks={}", 39 * year(setup))).once()?;
     let sifted = measure(setup, world, setup.size(YEAR, 280))?;
-    ensure!(sifted.people == plain.people, "the town has {} with patterns, and {} without", sifted.name(), plain.name());
+    ensure!(
+        sifted.people == plain.people,
+        "the town has {} with patterns, and {} without",
+        sifted.name(),
+        plain.name()
+    );
     let work = "a tick in year 40 with 20 patterns";
     Ok(vec![Line::time(work, sifted.tick.cpu, AtMost(1.3)).beside("none", plain.tick.cpu)])
 }

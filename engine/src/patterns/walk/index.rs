@@ -3,8 +3,9 @@
 use whilom_query::value::{Tick, Word};
 
 use super::Trail;
+use super::filter::Filter;
 use crate::history::Log;
-use crate::patterns::direct::{Check, Meeting, Operand, Values};
+use crate::patterns::direct::{Check, Operand, Values, choose};
 use crate::patterns::keyed::hash_of;
 
 /// The events of one track that pass some tests, by some of their columns.
@@ -25,6 +26,7 @@ pub(super) struct Index {
     width: usize,
     /// Where each bucket begins, and then where the last ends.
     starts: Vec<u32>,
+    pub filter: Filter,
 }
 
 /// Some events of one bucket, earliest first.
@@ -56,24 +58,26 @@ impl Values for Sighting<'_> {
 impl Almanac {
     /// There is a log for each of the trail's tracks.
     pub fn new(trail: &Trail, logs: &[Log]) -> Almanac {
-        Almanac(trail.selections.iter().map(|it| Index::new(it, &logs[it.track])).collect())
+        Almanac(trail.selections.iter().map(|it| Index::new(it, &logs[it.track], trail.window)).collect())
     }
 }
 
 #[inline]
-fn bucket(hash: u64, buckets: usize) -> usize {
+pub(super) fn bucket(hash: u64, buckets: usize) -> usize {
     ((u128::from(hash) * buckets as u128) >> 64) as usize
 }
 
 impl Index {
     /// A counting sort, which keeps the log's order within a bucket.
-    fn new(selection: &Selection, log: &Log) -> Index {
-        let meeting = |row| Meeting { held: &[], found: &log.rows, row, now: log.ticks[row] };
-        let chosen = log.rows.positions(|row| meeting(row).passes(&selection.sieve));
+    fn new(selection: &Selection, log: &Log, window: Tick) -> Index {
+        let mut chosen = vec![];
+        choose(&selection.sieve, &log.rows, |row| log.ticks[row], &mut chosen);
         let (key, columns) = (log.rows.pick(selection.columns.iter().copied()), log.rows.columns(..));
-        let buckets = if key.is_empty() { 1 } else { 1 + 2 * chosen.len() };
-        let bucket_of = |&row: &u32| bucket(hash_of(key.iter().map(|column| column[row as usize])), buckets) as u32;
-        let (mut places, mut starts): (Vec<u32>, _) = (chosen.iter().map(bucket_of).collect(), vec![0; buckets + 1]);
+        let hashes: Vec<u64> = chosen.iter().map(|&row| hash_of(key.iter().map(|it| it[row as usize]))).collect();
+        let filter = Filter::new(window, |event| log.ticks[chosen[event] as usize], &hashes);
+        let buckets = if key.is_empty() { 1 } else { 1 + chosen.len() };
+        let mut places: Vec<u32> = hashes.into_iter().map(|hash| bucket(hash, buckets) as u32).collect();
+        let mut starts = vec![0; buckets + 1];
         places.iter().for_each(|&bucket| starts[bucket as usize] += 1);
         (1..=buckets).for_each(|bucket| starts[bucket] += starts[bucket - 1]);
         for place in places.iter_mut().rev() {
@@ -87,7 +91,7 @@ impl Index {
             event[0] = log.ticks[row as usize];
             event[1..].iter_mut().zip(&columns).for_each(|(word, column)| *word = column[row as usize]);
         }
-        Index { words, width, starts }
+        Index { words, width, starts, filter }
     }
 
     /// The events from a tick on in the bucket of a key, which is in some columns of a row.

@@ -2,10 +2,12 @@
 //!
 //! When the future is known, a partial match need not wait for it. The events of a stretch of history are put in an
 //! `index` for each stage, and a `walker` follows each first event through them, depth first, along the automaton's own
-//! edges. A path that comes to nothing costs one lookup, where the automaton would store, index, time and remove it.
+//! edges. A path that comes to nothing mostly costs one bit of a `filter`, where
+//! the automaton would store, index, time and remove it.
 //!
 //! It serves a pattern that has a `within`, and whose stages and `unless` clauses are each an event and comparisons.
 
+mod filter;
 mod index;
 mod walker;
 
@@ -33,7 +35,7 @@ pub(crate) struct Trail {
     pub tracks: Vec<(TypeId, Change)>,
     /// The pattern's `within`.
     pub window: i64,
-    /// How many partial matches the automaton could hold.
+    /// How many partial matches a walker may meet within a window. At first it is as many as the automaton could hold.
     pub capacity: usize,
 }
 
@@ -58,6 +60,8 @@ struct Way {
     recipe: Vec<Operand>,
     completes: Word,
     claim: Option<Claim>,
+    /// For each way on from where it leads, the selection and what gives its key. None are known if that is the end.
+    onward: Vec<(usize, Vec<Operand>)>,
 }
 
 /// Finds the events for which a body holds.
@@ -86,6 +90,11 @@ impl Trail {
         let (stops, selections, tracks) = Default::default();
         let mut trail = Trail { pattern: index, stops, selections, tracks, window, capacity: capacity(&nodes, limits) };
         trail.stops = nodes.iter().map(|node| trail.stop(node)).collect::<Option<_>>()?;
+        for (from, nth) in nodes.iter().enumerate().flat_map(|(at, it)| (0..it.edges.len()).map(move |nth| (at, nth))) {
+            let Way { to, recipe, .. } = &trail.stops[from].ways[nth];
+            let key = |it: &Way| (it.lookout.selection, it.lookout.key.iter().map(|&at| recipe[at]).collect());
+            trail.stops[from].ways[nth].onward = trail.stops[*to].ways.iter().map(key).collect();
+        }
         Some(trail)
     }
 
@@ -103,7 +112,14 @@ impl Trail {
         };
         for edge in &node.edges {
             let (lookout, recipe) = (self.lookout(&edge.watch)?, edge.recipe.clone());
-            stop.ways.push(Way { lookout, to: edge.to, recipe, completes: edge.completes, claim: edge.claim.clone() });
+            stop.ways.push(Way {
+                lookout,
+                to: edge.to,
+                recipe,
+                completes: edge.completes,
+                claim: edge.claim.clone(),
+                onward: vec![],
+            });
         }
         for sentry in &node.sentries {
             stop.guards.push((self.lookout(&sentry.watch)?, sentry.from));

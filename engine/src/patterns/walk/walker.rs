@@ -1,6 +1,6 @@
 //! Follows first events to their matches.
 //!
-//! It gives up where the automaton would do better or would pass its limit, and the automaton then takes over.
+//! It gives up where the automaton would do better or past its trail's capacity, and the automaton then takes over.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
@@ -9,11 +9,12 @@ use smallvec::SmallVec;
 use whilom_query::program::Program;
 use whilom_query::value::{ESCHATON, NONE, Tick, Word};
 
+use super::filter::Stretch;
 use super::index::{Almanac, Events, Sighting};
 use super::{Lookout, Stop, Trail, Way};
 use crate::history::Log;
 use crate::patterns::direct::Values;
-use crate::patterns::keyed::Keyed;
+use crate::patterns::keyed::{Keyed, hash_of};
 use crate::patterns::node::Role;
 use crate::patterns::partials::{SETTLED, SINCE};
 
@@ -43,6 +44,8 @@ pub(crate) struct Walker {
     fresh: usize,
     repeats: usize,
     stack: Vec<Word>,
+    /// By selection, the part of its filter for this tick's window.
+    stretches: Vec<Stretch>,
 }
 
 impl Walker {
@@ -60,6 +63,7 @@ impl Walker {
             most_met: 0,
             fresh: 0,
             repeats: 0,
+            stretches: vec![],
         }
     }
 
@@ -82,6 +86,8 @@ impl Walker {
         }
         self.met_by.push_back((tick, self.met));
         self.most_met = self.met_by[0].1.saturating_add(self.trail.capacity);
+        self.stretches.clear();
+        self.stretches.extend(almanac.0.iter().map(|index| index.filter.stretch(tick)));
         self.walked.iter_mut().filter(|walked| !walked.is_empty()).for_each(Keyed::clear);
         let (trail, mut stack, start) = (self.trail.clone(), std::mem::take(&mut self.stack), [SETTLED, 0, 0]);
         let outcome = trail.stops[0].ways.iter().try_for_each(|way| {
@@ -118,14 +124,34 @@ impl Walker {
         let since = held[SINCE];
         while let Some(tick) = events.seek(held, &way.lookout.checks, last) {
             held[SINCE] = if tick == born { since } else { SETTLED };
-            self.arrive(map, way, Sighting { held, event: events.take() }, stack)?;
+            let (sighting, texts) = (Sighting { held, event: events.take() }, &self.program.vocabulary.texts);
+            if way.claim.as_ref().is_some_and(|claim| !claim.covers(|at| sighting.value(way.recipe[at]), texts)) {
+                continue;
+            }
+            self.met += 1;
+            if self.met > self.most_met {
+                return Err(GiveUp);
+            }
+            if self.may_go_on(map.1, way, sighting) {
+                self.arrive(map, way, sighting, stack)?;
+            }
         }
         held[SINCE] = since;
         Ok(())
     }
 
+    #[inline(always)]
+    fn may_go_on(&self, almanac: &Almanac, way: &Way, sighting: Sighting) -> bool {
+        way.onward.is_empty()
+            || way.onward.iter().any(|(selection, key)| {
+                let hash = hash_of(key.iter().map(|&operand| sighting.value(operand)));
+                almanac.0[*selection].filter.may_have(self.stretches[*selection], hash)
+            })
+    }
+
     /// Does all that the automaton would ever do with one new partial match. Most have no future, so its witness is
     /// written only once it is known to have one.
+    #[inline(never)]
     fn arrive(
         &mut self,
         map @ (trail, almanac): (&Trail, &Almanac),
@@ -136,13 +162,6 @@ impl Walker {
         let (stop, born) = (&trail.stops[way.to], sighting.event[0]);
         let (row, stack) = stack.split_at_mut(stop.width + 2);
         sighting.fill(&mut row[..stop.key_width], &way.recipe);
-        if way.claim.as_ref().is_some_and(|claim| !claim.covers(row, &self.program.vocabulary.texts)) {
-            return Ok(());
-        }
-        self.met += 1;
-        if self.met > self.most_met {
-            return Err(GiveUp);
-        }
         let since = row[SINCE].min(way.completes);
         row[SINCE] = if since <= stop.latest_guard { since } else { SETTLED };
         let deadline = stop.timing.deadline(row).unwrap_or(born);
