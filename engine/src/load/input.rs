@@ -9,6 +9,7 @@ use encoding_rs::{Encoding, UTF_8};
 use flate2::read::MultiGzDecoder;
 use whilom_storage::gauge::Gauge;
 
+use super::document::{Unlisted, is_document};
 use super::encoding::{self, Transcoder};
 use super::problem::Problem;
 
@@ -17,6 +18,8 @@ const MAX_PIPED_BYTES: u64 = 1 << 30;
 /// A gzip file may grow by this factor, beyond [`FREE_EXPANSION`] bytes. Real tables stay far under it.
 const MAX_EXPANSION: u64 = 200;
 const FREE_EXPANSION: u64 = 64 << 20;
+/// How much of a text is looked at to tell whether it is one JSON list.
+const DOCUMENT_HEAD_BYTES: u64 = 64 << 10;
 
 const GZIP: &[u8] = b"\x1f\x8b";
 /// Files that are taken for tables by mistake, by their first bytes.
@@ -103,7 +106,15 @@ impl Input {
         let encoding = encoding::evident(&head).unwrap_or(encoding);
         head.drain(..Encoding::for_bom(&head).map_or(0, |(_, length)| length));
         let bytes = Cursor::new(head).chain(rest);
-        Ok(if encoding == UTF_8 { Box::new(bytes) } else { Box::new(Transcoder::new(BufReader::new(bytes), encoding)) })
+        let mut text: Stream = if encoding == UTF_8 {
+            Box::new(bytes)
+        } else {
+            Box::new(Transcoder::new(BufReader::new(bytes), encoding))
+        };
+        let mut head = Vec::new();
+        text.by_ref().take(DOCUMENT_HEAD_BYTES).read_to_end(&mut head).map_err(unreadable)?;
+        let (is_document, text) = (is_document(&head), Cursor::new(head).chain(text));
+        Ok(if is_document { Box::new(Unlisted::new(BufReader::new(text))) } else { Box::new(text) })
     }
 }
 

@@ -10,6 +10,7 @@ mod blocks;
 mod cell;
 mod clock;
 mod date;
+mod document;
 mod encoding;
 mod fault;
 mod file;

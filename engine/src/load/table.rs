@@ -179,7 +179,7 @@ impl<'a> Records<'a> for Table<'a> {
         while self.at < self.text.len() {
             record.reset(self.lines, 0);
             self.read_record(record);
-            if record.filled_width() > 0 || record.flaw.is_some() {
+            if record.texts().any(|text| !text.is_empty()) || record.flaw.is_some() {
                 return true;
             }
         }

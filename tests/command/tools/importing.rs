@@ -122,3 +122,16 @@ fn the_program_finds_its_files_from_where_it_is_put_and_replaces_nothing() {
         sandbox.whilom("import russian.csv --encoding windows-1251").success().contains("encoding \"windows-1251\";")
     );
 }
+
+#[test]
+fn what_was_nearly_a_number_or_a_time_is_warned_of() {
+    let sandbox = Sandbox::new();
+    sandbox.write("f.csv", "n,date\n1,45001\n2,45002\n3,45003\n#REF!,45004\n");
+    sandbox.whilom("import f.csv").fails(0, &["column n is taken as text only because of \"#REF!\"", "if date is"]);
+    let program =
+        imported(&sandbox, &[("terms.json", r#"[{"WHO": "a", "MPFROM": "2000-01-01", "MPTO": "2001-01-01"}]"#)]);
+    assert!(program.ends_with("load Term from \"terms.json\" during (MPFROM, MPTO);"), "{program}");
+    assert!(
+        imported(&sandbox, &[("bare.csv", "x,1,2,\n1,1,2,\n2,3,4,\n")]).contains("Bare(c1: text, c2: int, c3: int);")
+    );
+}

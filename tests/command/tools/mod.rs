@@ -29,3 +29,23 @@ impl Sandbox {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 }
+
+#[test]
+fn a_program_and_a_script_read_however_they_were_saved() {
+    let (sandbox, text) =
+        (Sandbox::new(), "table Größe(größe: text);\n// é\ndo start Größe(\"é\");\n.step\nGröße(x)\n");
+    let program = "table Größe(größe: text);\n// é\nGröße(\"é\");\n";
+    let savings: [fn(&str) -> Vec<u8>; 4] = [
+        |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
+        |text| text.replace('\n', "\r").into(),
+        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| text.chars().map(|it| it as u8).collect(),
+    ];
+    for save in savings {
+        sandbox.write("p.wh", save(program));
+        sandbox.write("script", save(text));
+        assert_eq!(sandbox.csv("run p.wh -q 'Größe(größe: 名)'"), "名\né\n");
+        assert_eq!(sandbox.piping("repl --format csv", ".read script").success(), "x\né\n");
+        sandbox.whilom("fmt --check p.wh").fails(i32::from(save("\n") == b"\r"), &[]);
+    }
+}

@@ -1,7 +1,10 @@
 //! `.read`: a script in a file.
 
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{BufRead, BufReader, Cursor};
+use std::path::Path;
+
+use whilom_query::limits::MAX_SOURCE_BYTES;
 
 use super::{Command, Takes};
 use crate::failure::{Failure, Result};
@@ -24,9 +27,17 @@ fn run(shell: &mut Shell, path: &str) -> Result {
     if shell.reading == MAX_DEPTH {
         return Err(Failure::Refused(format!("cannot read {path}: `.read` is nested more than {MAX_DEPTH} deep")));
     }
-    let file = File::open(path).map_err(|error| Failure::Refused(format!("cannot read {path}: {error}")))?;
+    let script = open(Path::new(path)).map_err(|error| Failure::Refused(format!("cannot read {path}: {error}")))?;
     shell.reading += 1;
-    let outcome = script::run(shell, path, BufReader::new(file), true);
+    let outcome = script::run(shell, path, script, true);
     shell.reading -= 1;
     outcome
+}
+
+/// A file is decoded as a program's is. A pipe, or a file too long for that, is read as UTF-8 a line at a time.
+fn open(path: &Path) -> std::result::Result<Box<dyn BufRead>, String> {
+    if path.metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_SOURCE_BYTES as u64) {
+        return Ok(Box::new(Cursor::new(whilom::read_program(path)?.replace("\r\n", "\n").replace('\r', "\n"))));
+    }
+    Ok(Box::new(BufReader::new(File::open(path).map_err(|error| error.to_string())?)))
 }

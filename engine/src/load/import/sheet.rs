@@ -9,6 +9,7 @@ use jiff::civil::date;
 use whilom_query::program::{DateOrder, DecimalMark, FileColumn, LoadOptions, TimeFormat};
 use whilom_query::value::{Calendar, NONE, TickLength, Vocabulary, Word};
 
+use super::times::{self, Times};
 use super::{columns, words};
 use crate::load::ambiguity::Convention;
 use crate::load::blocks::BLOCK_BYTES;
@@ -17,7 +18,7 @@ use crate::load::clock::NANOS_PER_SECOND;
 use crate::load::file::read_input;
 use crate::load::input::Input;
 use crate::load::plan::{Plan, Reading};
-use crate::load::problem::Problem;
+use crate::load::problem::{Problem, quote};
 use crate::load::record::Form;
 use crate::load::table::Separator;
 use crate::load::texts::TextCache;
@@ -91,9 +92,24 @@ impl Sheet {
         };
         sheet.fill(path, &input, found.separator)?;
         for at in 0..sheet.columns.len() {
-            sheet.columns[at].sort = sheet.sort_of(&sheet.columns[at], found.titles, found.separator);
+            let (sort, odd) = sheet.sort_of(&sheet.columns[at], found.titles, found.separator);
+            let name = words::column(&sheet.columns[at].source);
+            sheet
+                .guesses
+                .extend(odd.map(|odd| format!("column {name} is taken as text only because of {}", quote(&odd))));
+            sheet.columns[at].sort = sort;
         }
         sheet.fill(path, &input, found.separator)?;
+        // A separator at the end of each line makes a column with no name and no values.
+        sheet
+            .columns
+            .pop_if(|last| sheet.rows > 0 && last.name.is_empty() && last.words.iter().all(|&word| word == NONE));
+        if let Some(column) = times::unread(&sheet, &Times::of(&sheet)) {
+            let name = words::column(&column.source);
+            sheet
+                .guesses
+                .push(format!("no column was taken for the time: if {name} is, add `at` to the load, with its format"));
+        }
         Ok(sheet)
     }
 
@@ -166,31 +182,40 @@ impl Sheet {
         Ok(())
     }
 
-    fn sort_of(&self, column: &Column, titles: usize, separator: Option<Separator>) -> Sort {
-        let distinct: HashSet<Word> = column.words.iter().copied().skip(titles).filter(|&word| word != NONE).collect();
-        let values = || distinct.iter().map(|&word| self.text(word)).filter(|text| !is_absent(text));
-        // A postcode or a telephone number would lose something as a number, and so would a long id as a float.
-        let is_code = |text: &str| {
-            matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..])
-                || text.len() > 18 && text.parse::<i64>().is_err() && text.bytes().all(|byte| byte.is_ascii_digit())
-        };
-        let reads = |&sort: &Sort| {
+    /// Also a value that keeps a column from a sort, if nearly all the others fit it.
+    fn sort_of(&self, column: &Column, titles: usize, separator: Option<Separator>) -> (Sort, Option<Arc<str>>) {
+        let mut seen = HashSet::new();
+        let distinct = column.words.iter().skip(titles).filter(|&&word| word != NONE && seen.insert(word));
+        let values: Vec<Arc<str>> = distinct.map(|&word| self.text(word)).filter(|text| !is_absent(text)).collect();
+        let few = if values.len() < 4 { 0 } else { 1 + values.len() / 100 };
+        let is_compact_date = column.is_called(&["date"]) && values.iter().all(|text| text.len() == 8);
+        let sorts = [Sort::Date, Sort::Int, Sort::Float, Sort::Bool, Sort::Date];
+        let mut odd = None;
+        for sort in sorts.into_iter().skip((!is_compact_date).into()).filter(|_| !values.is_empty()) {
             let plan = Plan::of_columns(&self.vocabulary, &self.options, [(FileColumn::RowNumber, sort.reading())]);
             let mut cache = TextCache::default();
             let mut cells = CellReader::new(&plan, separator, Convention::all(&plan), &mut cache);
-            values().all(|text| {
+            let misfits = values.iter().filter(|text| {
                 let is_meant = match sort {
-                    Sort::Int | Sort::Float => !is_code(&text),
-                    // `F` and `T` alone are as likely to be a sex or a grade.
-                    Sort::Bool => text.len() > 1 || distinct.len() > 1,
+                    Sort::Int | Sort::Float => !is_code(text),
+                    // `F` or `T` alone is as likely to be a sex or a grade.
+                    Sort::Bool => text.len() > 1 || values.len() > 1,
                     _ => true,
                 };
-                is_meant && cells.read(0, &text, Form::Text, 0).is_ok()
-            })
-        };
-        let is_compact_date = column.is_called(&["date"]) && values().all(|text| text.len() == 8);
-        let sorts =
-            is_compact_date.then_some(Sort::Date).into_iter().chain([Sort::Int, Sort::Float, Sort::Bool, Sort::Date]);
-        sorts.filter(|_| values().next().is_some()).find(reads).unwrap_or(Sort::Text)
+                !is_meant || cells.read(0, text, Form::Text, 0).is_err()
+            });
+            match &misfits.take(few + 1).collect::<Vec<_>>()[..] {
+                [] => return (sort, None),
+                some if some.len() <= few && !is_code(some[0]) => odd = Some(some[0].clone()),
+                _ => {}
+            }
+        }
+        (Sort::Text, odd)
     }
+}
+
+/// A postcode or a telephone number would lose something as a number, and so would a long id as a float.
+fn is_code(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..])
+        || text.len() > 18 && text.parse::<i64>().is_err() && text.bytes().all(|byte| byte.is_ascii_digit())
 }

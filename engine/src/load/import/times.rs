@@ -87,21 +87,21 @@ impl Times {
             (matches!(it.format, TimeFormat::Year | TimeFormat::Ticks), gaps)
         });
         let is_ticks = |it: &Clock| it.format == TimeFormat::Ticks;
-        let start = clocks.iter().find(|it| column(it).is_called(STARTS));
+        let start = clocks.iter().find(|it| is_named(column(it), STARTS));
         let is_end = |it: &&Clock| {
-            column(it).is_called(ENDS)
+            is_named(column(it), ENDS)
                 && start.is_some_and(|start| start.column != it.column && is_ticks(start) == is_ticks(it))
         };
         let end = clocks.iter().find(is_end).cloned();
         // A log may also say when its subject was born.
-        let moment = clocks.iter().find(|it| !column(it).is_called(STARTS) && !column(it).is_called(ENDS));
+        let moment = clocks.iter().find(|it| !is_named(column(it), STARTS) && !is_named(column(it), ENDS));
         let is_better = |it: &&Clock| {
             end.is_none() && (start.is_none() || column(it).is_called(MOMENTS) && it.format != TimeFormat::Year)
         };
         match (start, moment.filter(is_better)) {
             (Some(start), None) => {
                 let is_other = |it: &&Clock| {
-                    it.format == TimeFormat::Year && it.column != start.column && column(it).is_called(STARTS)
+                    it.format == TimeFormat::Year && it.column != start.column && is_named(column(it), STARTS)
                 };
                 let year =
                     clocks.iter().find(is_other).filter(|_| !is_ticks(start) && column(start).words.contains(&NONE));
@@ -119,6 +119,18 @@ impl Times {
     pub fn start_of(&self, sheet: &Sheet, row: usize) -> Option<i64> {
         self.start.iter().find_map(|clock| clock.count(sheet, row))
     }
+}
+
+/// A column of dates may also run its words together, as `MPFROM` and `deathdate` do.
+fn is_named(column: &Column, words: &[&str]) -> bool {
+    let has = |word: &&str| column.name.ends_with(word) || word.len() > 3 && column.name.starts_with(word);
+    column.is_called(words) || column.sort == Sort::Date && words.iter().filter(|&&word| word != "in").any(has)
+}
+
+/// A column that is named as a time, in a file in which none was found.
+pub(super) fn unread<'s>(sheet: &'s Sheet, times: &Times) -> Option<&'s Column> {
+    let is_timely = |column: &&Column| column.is_called(&["date", "time", "timestamp", "born", "died"]);
+    sheet.columns.iter().find(is_timely).filter(|_| times.start.is_empty() && sheet.rows > 0)
 }
 
 fn number(sort: Sort, word: Word) -> Option<f64> {

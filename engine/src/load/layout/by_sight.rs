@@ -6,8 +6,9 @@ use whilom_query::program::FileColumn;
 
 use super::{Line, SEPARATORS, Sample, separator_line};
 use crate::load::ambiguity::Convention;
+use crate::load::cell::is_absent;
 use crate::load::date;
-use crate::load::names::best_matches;
+use crate::load::names::{best_matches, narrow};
 use crate::load::table::Separator;
 
 /// A file's columns.
@@ -77,15 +78,18 @@ fn rank((sample, width): &(Sample, usize)) -> impl Ord + use<> {
     (preference, Reverse(regular), sample.separator == Separator::Byte(b','), Reverse(*width))
 }
 
-/// A header has no numbers or dates, or at least has a word above a column of them.
+/// Apart from years, a header has no more numbers and dates than it has words above columns of them.
 fn is_header(first: &Line, rest: &[&Line]) -> bool {
     let is_value = |text: &str| {
+        let text: String = text.chars().map(narrow).collect();
         text.replace(',', ".").parse::<f64>().is_ok_and(f64::is_finite)
-            || date::read(text, &mut Convention::default()).is_some()
+            || date::read(&text, &mut Convention::default()).is_some()
     };
-    let heads_values = |(at, name): (usize, &str)| {
+    let heads_values = |&(at, name): &(usize, &str)| {
         let values = rest.iter().filter(|line| is_value(line.record.get(at).0)).count();
-        !crate::load::cell::is_absent(name) && !is_value(name) && 2 * values > rest.len()
+        !is_absent(name) && !is_value(name) && 2 * values > rest.len()
     };
-    !first.record.texts().any(is_value) || first.record.texts().enumerate().any(heads_values)
+    let values: Vec<&str> = first.record.texts().filter(|text| is_value(text)).collect();
+    let words = first.record.texts().enumerate().filter(heads_values).count();
+    words >= values.len() || words > 0 && values.iter().all(|text| matches!(text.parse(), Ok(1000..=2200)))
 }

@@ -212,8 +212,8 @@ pub(super) fn is_json(path: &Path, head: &str) -> Result<bool, Problem> {
         return Ok(true);
     }
     if name.ends_with(".json") && first.starts_with(['{', '[']) {
-        return Err(Problem::new("it is one JSON document, not JSON Lines")
-            .help("write one object on each line, as `jq -c '.[]'` does"));
+        return Err(Problem::new("it is a JSON document that is not a list of objects")
+            .help("take the list out of it, as `jq .events` does"));
     }
     Ok(false)
 }

@@ -5,7 +5,7 @@ use super::{assert_fails, load, rows};
 #[test]
 fn an_empty_text_and_a_guarded_formula_read_as_their_writer_meant() {
     let program = r#"table T(n: int, s: text = "?"); load T from "f.csv";"#;
-    assert_eq!(rows(program, "n,s\n1,\"\"\n2,\n"), ["Start T 0: 1|", "Start T 0: 2|?"]);
+    assert_eq!(rows(program, "n,s\n1,\"\"\n\"\"\n2,\n"), ["Start T 0: 1|", "Start T 0: 2|?"]);
     assert_eq!(rows(program, "\"n\",\"s\"\n1,\"\"\n"), ["Start T 0: 1|?"]);
     let guarded = "n,s\n1,'=A1\n2,''-x\n3,'tis\n";
     assert_eq!(rows(program, guarded), ["Start T 0: 1|=A1", "Start T 0: 2|'-x", "Start T 0: 3|'tis"]);
@@ -53,4 +53,20 @@ fn a_key_that_is_always_null_is_not_missing() {
     let program = r#"table T(n: int); load T from "f.csv" during (s, e);"#;
     assert_eq!(load(program, r#"{"n": 1, "s": 1, "e": null}"#).unwrap().warnings, [""; 0]);
     assert_eq!(load(program, r#"{"n": 1, "s": 1}"#).unwrap().warnings.len(), 1);
+}
+
+#[test]
+fn a_json_list_of_objects_reads_as_its_lines_would() {
+    let program = r#"table T(n: int, s: text); load T from "f.csv";"#;
+    let flat = r#"[{"n":1,"s":"a \"},{\\","x":[{}]},{"n":2,"s":"]"}]"#;
+    let pretty =
+        "[\r\n  {\n    \"n\": 1, \"s\": \"a \\\"},{\\\\\"\n  },\n  {\n    \"n\": 2,\n    \"s\": \"]\"\n  }\n]\n";
+    for file in [flat, pretty] {
+        assert_eq!(rows(program, file), ["Start T 0: 1|a \"},{\\", "Start T 0: 2|]"]);
+        assert_fails(load(program, file.trim_end().trim_end_matches(']')), &["cut short"]);
+    }
+    assert_fails(load(program, flat.replace('2', "true")), &["line 2,"]);
+    assert_fails(load(program, pretty.replace('2', "true")), &["line 5,"]);
+    let lists = r#"table T(n: int); load T(n: #2) from "f.jsonl";"#;
+    assert_eq!(super::Folder::new(lists).with("f.jsonl", "[{}, 1]\n[{}, 2]\n").load().unwrap().rows.len(), 2);
 }
