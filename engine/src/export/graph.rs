@@ -18,6 +18,9 @@ pub(super) type Key = (String, Shape);
 /// Values as text, each after the position of its key.
 pub(super) type Attributes = Vec<(usize, String)>;
 
+/// Takes a batch, a row of it, and the columns of that edge's ends.
+type TakeEdge<'t> = &'t mut dyn FnMut(&Rows, usize, [usize; 2]) -> io::Result<()>;
+
 /// A language for graphs. All nodes come before any edge.
 pub(super) trait Markup {
     fn begin(&mut self, name: &str, directed: bool, nodes: &[Key], edges: &[Key]) -> io::Result<()>;
@@ -52,7 +55,7 @@ pub(super) fn check(def: &TypeDef) -> Result<(), Error> {
 pub(super) fn write(to: &mut dyn Markup, records: Records, sheet: &Sheet, ended: bool) -> Result<u64, Stop> {
     let (program, def) = (records.0.program, records.0.program.ty(sheet.ty));
     let (ends, is_existent) = (ends(def), matches!(def.kind, Kind::Existent));
-    let each_edge = |take: &mut dyn FnMut(&Rows, usize, [usize; 2]) -> io::Result<()>| {
+    let each_edge = |take: TakeEdge| {
         let take = &mut |rows: &Rows| {
             let edges = (0..rows.len()).flat_map(|row| ends.iter().map(move |&ends| (row, ends)));
             let mut whole = edges.filter(|&(row, ends)| ends.iter().all(|&at| rows.column(at)[row] != NONE));
@@ -67,7 +70,10 @@ pub(super) fn write(to: &mut dyn Markup, records: Records, sheet: &Sheet, ended:
     let end_of = |rows: &Rows, row: usize, at: usize| (def.columns[at].ty.base, rows.column(at)[row]);
 
     let mut nodes = Nodes { records, named: HashMap::new(), keys: vec![], existents: vec![] };
-    each_edge(&mut |rows, row, ends| Ok(ends.into_iter().for_each(|at| nodes.name(end_of(rows, row, at)))))?;
+    each_edge(&mut |rows, row, ends| {
+        ends.into_iter().for_each(|at| nodes.name(end_of(rows, row, at)));
+        Ok(())
+    })?;
     ends.iter().flatten().for_each(|&at| nodes.note_type(def.columns[at].ty.base));
     let others = sheet.fields.iter().filter(|field| !is_existent && !ends[0].contains(&field.from));
     let others: Vec<&Field> = others.collect();

@@ -68,7 +68,7 @@ pub(super) fn read_input(plan: &Plan, path: &Path, input: &Input, block_size: us
     if reader.parquet.is_none() {
         return reader.read();
     }
-    let by_row = |problem: Problem| Problem { unit: "row", ..problem };
+    let by_row = |problem: Problem| Problem { by_row: true, ..problem };
     let mut read = reader.read().map_err(by_row)?;
     read.bad.first = read.bad.first.map(by_row);
     read.near.first = read.near.first.map(by_row);

@@ -13,15 +13,15 @@ pub(super) struct Problem {
     pub cause: String,
     pub file: Option<String>,
     pub line: Option<u64>,
-    /// What the file has in place of lines, if anything.
-    pub unit: &'static str,
+    /// Whether `line` counts rows, in a file that has no lines.
+    pub by_row: bool,
     pub column: Option<String>,
     pub help: Option<String>,
 }
 
 impl Problem {
     pub fn new(cause: impl Into<String>) -> Self {
-        Self { cause: cause.into(), file: None, line: None, unit: "line", column: None, help: None }
+        Self { cause: cause.into(), file: None, line: None, by_row: false, column: None, help: None }
     }
 
     pub fn in_file(self, file: &str) -> Self {
@@ -42,7 +42,7 @@ impl Problem {
 
     /// The place and the cause, on one line.
     pub fn message(&self) -> String {
-        let line = self.line.map(|line| format!("{} {line}", self.unit));
+        let line = self.line.map(|line| format!("{} {line}", if self.by_row { "row" } else { "line" }));
         let column = self.column.as_ref().map(|column| format!("column {column}"));
         let place: Vec<String> = [self.file.clone(), line, column].into_iter().flatten().collect();
         if place.is_empty() { self.cause.clone() } else { format!("{}: {}", place.join(", "), self.cause) }

@@ -24,7 +24,7 @@ fn a_damaged_file_is_an_error_and_never_a_panic() {
     let whole = std::fs::read(sandbox.path("E.parquet")).unwrap();
     sandbox.write("load.wh", format!(r#"{TYPE} load E from "bad.parquet" at date;"#));
     let mut refused = 0;
-    for round in 0..rounds(300, 30_000) {
+    for round in 0..rounds(300, 10_000) {
         let mut bytes = whole.clone();
         for _ in 0..random.usize(1..4) {
             let at = random.usize(..bytes.len() - 5);

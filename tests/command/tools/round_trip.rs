@@ -65,7 +65,7 @@ fn round_trip(name: &str, world: &mut World, export: Export) -> usize {
     world.export(&folder, &export).unwrap_or_else(|error| panic!("{name}: {error}"));
     let loaded = World::from_file(folder.path().join("history.wh"), &Options::default().threads(1));
     let mut loaded = loaded.unwrap_or_else(|error| panic!("{name}, {export:?}: {error}"));
-    loaded.step(world.now().try_into().unwrap()).unwrap();
+    loaded.step(world.now()).unwrap();
     assert_eq!(loaded.take_warnings().iter().map(|it| it.to_string()).collect::<Vec<_>>(), [""; 0], "{name}");
     assert_eq!(loaded.date(world.now()), world.date(world.now()), "{name}");
     let types = world.types().into_iter().filter(|ty| !ty.transient);
