@@ -5,6 +5,7 @@ mod cluster;
 #[cfg(unix)]
 mod crashes;
 mod damage;
+mod domains;
 mod examples;
 mod explaining;
 mod exploring;

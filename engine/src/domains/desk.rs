@@ -87,25 +87,30 @@ impl<'a> Desk<'a> {
         self.sheets.entry(ty).or_insert_with(|| Sheet::new(self.site, self.books.updated_slots(ty), ty))
     }
 
-    /// A row as the tick has it so far, without the edits.
-    fn unedited(&mut self, ty: TypeId, id: Word) -> Edit {
-        let (scene, width) = (self.site.scene, self.site.scene.program.ty(ty).columns.len());
-        let (table, delta) = (scene.state.table(ty), scene.changes.delta(ty));
+    /// Where a row is in the state, the starts and the updates, and which of those has it as the tick does so far.
+    fn locate(&mut self, ty: TypeId, id: Word) -> ([u32; 3], Option<(&'a Rows, usize)>) {
+        let (table, delta) = (self.site.scene.state.table(ty), self.site.scene.changes.delta(ty));
         table.find(&[&[id]], 1, &mut self.found);
         let (slot, sheet) = (self.found[0], self.sheet(ty));
         let (started, updated) = (sheet.started.get(&id).copied().unwrap_or(ABSENT), sheet.update_of(slot, id));
         let layers = [(delta.updated.rows(), updated), (table.rows(), slot), (delta.started.rows(), started)];
         let found = layers.into_iter().find(|it| it.1 != ABSENT).filter(|_| !sheet.ended.contains(&id));
-        let row = found
-            .map_or_else(Row::new, |(rows, at)| (0..width).map(|column| rows.column(column)[at as usize]).collect());
-        Edit { is_gone: row.is_empty(), row, slot, started, updated }
+        ([slot, started, updated], found.map(|(rows, at)| (rows, at as usize)))
+    }
+
+    /// Reads a row without copying it.
+    pub fn read<T>(&mut self, Node { ty, id }: Node, read: impl FnOnce(&dyn Fn(usize) -> Word) -> T) -> Option<T> {
+        if let Some(edit) = self.sheet(ty).edits.get(&id) {
+            return (!edit.is_gone).then(|| read(&|column| edit.row[column]));
+        }
+        self.locate(ty, id).1.map(|(rows, at)| read(&|column| rows.column(column)[at]))
     }
 
     pub fn row(&mut self, Node { ty, id }: Node) -> Option<Row> {
-        match self.sheet(ty).edits.get(&id) {
-            Some(edit) => (!edit.is_gone).then(|| edit.row.clone()),
-            None => Some(self.unedited(ty, id)).filter(|it| !it.is_gone).map(|it| it.row),
+        if let Some(edit) = self.sheet(ty).edits.get(&id) {
+            return (!edit.is_gone).then(|| edit.row.clone());
         }
+        self.locate(ty, id).1.map(|(rows, at)| (0..rows.width() - 1).map(|column| rows.column(column)[at]).collect())
     }
 
     fn edit(&mut self, ty: TypeId, row: Row, is_gone: bool) {
@@ -114,9 +119,10 @@ impl<'a> Desk<'a> {
             (edit.row, edit.is_gone) = (row, is_gone);
             return;
         }
-        let before = self.unedited(ty, id);
-        if is_gone || before.row != row {
-            self.sheet(ty).edits.insert(id, Edit { row, is_gone, ..before });
+        let ([slot, started, updated], found) = self.locate(ty, id);
+        let is_same = |(rows, at): (&Rows, usize)| (0..row.len()).all(|column| rows.column(column)[at] == row[column]);
+        if is_gone || !found.is_some_and(is_same) {
+            self.sheet(ty).edits.insert(id, Edit { row, is_gone, slot, started, updated });
         }
     }
 
@@ -201,8 +207,17 @@ impl<'a> Desk<'a> {
         words.extend(places.others.iter().map(|row| row[column]));
     }
 
+    /// Visits their rows, in the same order.
+    pub fn each_at(&self, kind: TypeId, places: &Places, mut visit: impl FnMut(&dyn Fn(usize) -> Word)) {
+        let (state, updated) = (self.site.scene.state.table(kind), &self.site.scene.changes.delta(kind).updated);
+        for (rows, which) in [(state.rows(), &places.state), (updated.rows(), &places.updated)] {
+            which.iter().for_each(|&at| visit(&|column| rows.column(column)[at as usize]));
+        }
+        places.others.iter().for_each(|row| visit(&|column| row[column]));
+    }
+
     /// Their whole rows, in the same order.
-    pub fn rows_at(&self, kind: TypeId, Places { state, updated, others }: Places) -> Vec<Row> {
+    fn rows_at(&self, kind: TypeId, Places { state, updated, others }: Places) -> Vec<Row> {
         let (scene, width) = (self.site.scene, self.site.scene.program.ty(kind).columns.len());
         let layers = [(scene.state.table(kind).rows(), state), (scene.changes.delta(kind).updated.rows(), updated)];
         let row = |rows: &Rows, at: u32| (0..width).map(|column| rows.column(column)[at as usize]).collect();
@@ -227,17 +242,17 @@ impl<'a> Desk<'a> {
 
     pub fn owner(&mut self, node: Node) -> Option<Node> {
         let child = self.site.tree().child(node.ty)?;
-        Some(Node { ty: child.owner, id: self.row(node)?[child.column] }).filter(|it| it.id != NONE)
+        Some(Node { ty: child.owner, id: self.read(node, |row| row(child.column))? }).filter(|it| it.id != NONE)
     }
 
     /// A root is always awake.
     pub fn is_awake(&mut self, node: Node) -> bool {
-        self.site.tree().child(node.ty).is_none_or(|child| self.row(node).is_some_and(|row| row[child.awake] == 1))
+        self.site.tree().child(node.ty).is_none_or(|child| self.read(node, |row| row(child.awake)) == Some(1))
     }
 
     /// A domain with the tick at which it started.
     pub fn as_owner<'r>(&mut self, ty: TypeId, row: &'r [Word]) -> Owner<'r> {
-        let (slot, table) = (self.unedited(ty, row[0]).slot, self.site.scene.state.table(ty));
+        let (slot, table) = (self.locate(ty, row[0]).0[0], self.site.scene.state.table(ty));
         let start = match self.site.tree().child(ty) {
             Some(child) => Mark::start(row[child.mark]),
             None => table.rows().column(row.len()).get(slot as usize).copied().unwrap_or(self.site.now),
@@ -260,11 +275,17 @@ impl<'a> Desk<'a> {
         Ok(())
     }
 
-    pub fn amend_books(&mut self, Node { ty, id }: Node, amend: impl FnOnce(&mut Books)) {
-        let ty = self.site.domain(ty).rest;
-        if let Some(mut row) = self.row(Node { ty, id }) {
-            let mut books = Books::read(&row);
-            amend(&mut books);
+    pub fn account_books(&mut self, Node { ty, id }: Node) -> Option<Books> {
+        self.read(Node { ty: self.site.domain(ty).rest, id }, |row| {
+            Books::read(&std::array::from_fn::<_, { Books::END }, _>(row))
+        })
+    }
+
+    pub fn amend_books(&mut self, node: Node, amend: impl FnOnce(&mut Books)) {
+        let (ty, Some(before)) = (self.site.domain(node.ty).rest, self.account_books(node)) else { return };
+        let mut books = before;
+        amend(&mut books);
+        if let Some(mut row) = (books != before).then(|| self.row(Node { ty, ..node })).flatten() {
             books.write(&mut row);
             self.put(ty, row);
         }

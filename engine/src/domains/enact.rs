@@ -27,7 +27,7 @@ impl Desk<'_> {
             let why = (is_stuck || self.has_new_cause(step)).then(|| self.site.text(&self.reason(step)));
             self.note_work(step.node, step.score, step.units() - 2 * missing, why);
             let has_terms = step.score.is_some_and(|it| it.interests != [0.0; 3] || it.importance != 1.0);
-            self.amend_books(step.node, |books| books.is_watched = has_terms);
+            self.amend_books(step.node, |books| books.is_watched = has_terms || books.awake > 0);
         }
         plan.updates.iter().for_each(|&node| self.note_work(node, None, 1, None));
         plan.explored.iter().for_each(|&(node, spent)| self.note_exploration(node, spent));

@@ -13,6 +13,9 @@ use super::tally::{Tally, is_near};
 pub(super) fn fit(parts: &mut [Part], target: &Summary, fields: &[Field]) {
     // Losses are weighed by the populations before the gains, so that more gains do not change who was lost.
     let gains = divide(Change::Gain(target.gains), parts, fields, 0);
+    if target.gains > 0 && parts.iter().all(|part| part.summary.population == 0) {
+        rest(parts).take_totals(fields.len());
+    }
     let before: Vec<i64> = parts.iter_mut().map(|part| std::mem::take(&mut part.summary.gains)).collect();
     apply(parts, gains, fields, target);
     parts.iter_mut().for_each(|part| part.spare = part.summary.population);
@@ -21,6 +24,9 @@ pub(super) fn fit(parts: &mut [Part], target: &Summary, fields: &[Field]) {
         part.summary.gains += gains;
         if part.is_member && part.summary.population == 0 {
             part.summary.values.fill(Value::Absent);
+        } else if part.summary.population == 0 && part.spare > 0 {
+            // What it held goes to the survivors.
+            part.summary.take_totals(fields.len());
         }
     }
     for (at, wanted) in target.values.iter().enumerate() {

@@ -188,17 +188,25 @@ impl Desk<'_> {
         parts.push(Part { spare: summary.population, summary, is_member: false, lot: site.stable(node) });
         let mut shares = divide(change, &parts, fields, absorb(site.scene.seed, site.now as u64));
         let unmet = unmet(change, &shares).filter(|_| is_coarse);
-        if let Some(share) = shares.pop().flatten() {
+        let (own, mut bequests) = (shares.pop().flatten(), vec![]);
+        // A total is not left where there is nobody: the survivors take it, or the first newcomers.
+        let is_refounded = matches!(change, Change::Gain(_)) && row[site.domain(node.ty).population] == 0;
+        if own == Some(Change::Loss(rest.summary.population)) || is_refounded && own.is_none() {
+            bequests.push(rest.summary.take_totals(fields.len()));
+        }
+        if let Some(share) = own.or(is_refounded.then_some(Change::Gain(0))) {
             rest.summary.apply(share, fields, &Summary::of_domain(site.domain(node.ty), |at| row[at], site.now));
             self.put_account(node, books, &rest)?;
         }
-        let mut bequests = vec![];
         for (((ty, mut row), mut part), share) in children.into_iter().zip(parts).zip(shares) {
             let child = Node { ty, id: row[0] };
             match share {
                 None => {}
                 Some(share) if !part.is_member => {
                     self.pass_down(child, share, false, domains)?;
+                    if share == Change::Loss(part.summary.population) {
+                        bequests.extend(self.disinherit(child, fields.len())?);
+                    }
                     self.add_up(child)?;
                 }
                 Some(Change::Loss(_)) => {
@@ -222,6 +230,13 @@ impl Desk<'_> {
             }
         }
         unmet.map_or(Ok(()), |change| self.pass_down(node, change, false, domains))
+    }
+
+    /// Takes its owner's totals from a child domain that has lost all of its members, which leaves them in its rest.
+    fn disinherit(&mut self, child: Node, fields: usize) -> Result<Option<Summary>, Error> {
+        let Some((books, mut rest)) = self.account(child) else { return Ok(None) };
+        let totals = rest.summary.take_totals(fields);
+        self.put_account(child, books, &rest).map(|()| Some(totals))
     }
 
     /// How many members each child could lose.

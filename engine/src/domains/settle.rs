@@ -158,10 +158,6 @@ impl<'a> Desk<'a> {
         Ok([was, owner.id])
     }
 
-    pub fn account_books(&mut self, Node { ty, id }: Node) -> Option<Books> {
-        self.row(Node { ty: self.site.domain(ty).rest, id }).map(|row| Books::read(&row))
-    }
-
     /// The owner that a child had before this tick's `set`s.
     fn first_owner(&self, Node { ty, id }: Node) -> Word {
         let (scene, column) = (self.site.scene, self.site.child(ty).column);
@@ -184,10 +180,10 @@ impl<'a> Desk<'a> {
             let count: i64 = awake.iter().sum();
             (census.awake, census.resting) = (census.awake + count, census.resting + awake.len() as i64 - count);
             if let Some(below) = site.tree().domain(kind) {
-                for (row, awake) in self.rows_at(kind, places).into_iter().zip(&awake) {
-                    census.tally.add(&Summary::of_domain(below, |at| row[at], site.now));
-                    census.awake_members += awake * row[below.population];
-                }
+                self.each_at(kind, &places, |row| {
+                    census.tally.add(&Summary::of_domain(below, row, site.now));
+                    census.awake_members += row(child.awake) * row(below.population);
+                });
                 continue;
             }
             (census.tally.population, census.awake_members) =

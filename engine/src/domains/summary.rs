@@ -128,6 +128,16 @@ impl Value {
 pub(super) type Written<'f> = Result<(), &'f Field>;
 
 impl Summary {
+    /// Takes away the totals among its first so many fields, and gives them as a summary of nobody.
+    pub fn take_totals(&mut self, fields: usize) -> Summary {
+        let take = |value: &mut Value| match value {
+            Value::Int(total) => Value::Int(std::mem::take(total)),
+            Value::Float(total) => Value::Float(std::mem::take(total)),
+            _ => Value::Absent,
+        };
+        Summary { values: self.values[..fields].iter_mut().map(take).collect(), ..Summary::default() }
+    }
+
     pub fn of_member(fields: &[Field], seats: &[Option<usize>], row: &[Word]) -> Summary {
         let value = |(field, seat): (&Field, &Option<usize>)| Value::of_member(field, seat.map_or(NONE, |at| row[at]));
         Summary { population: 1, values: fields.iter().zip(seats).map(value).collect(), ..Summary::default() }

@@ -75,10 +75,12 @@ impl Runner<'_> {
             }
             rows.retain(|&row| !found[row]);
         }
-        if scene.program.tree.child(ty).is_some() {
+        if let Some(child) = scene.program.tree.child(ty) {
             for &row in &rows {
                 if let Some((features, end)) = crate::domains::sleeper(scene, ty, ids[row])? {
-                    (out[row], found[row]) = (column.map_or(end, |column| features[column]), true);
+                    let start = whilom_query::program::Mark::start(features[child.mark]);
+                    (out[row], found[row]) =
+                        (column.map_or(end, |at| features.get(at).copied().unwrap_or(start)), true);
                 }
             }
             rows.retain(|&row| !found[row]);

@@ -206,6 +206,9 @@ impl Inquiry<'_> {
         for &column in &asked {
             leads.push(Lead::Value(found.clone(), column, self.last_update(found, column)?));
         }
+        if program.tree.child(fact.ty).is_some_and(|child| found.row[child.awake] == 0) {
+            leads.push(Lead::Known(Reason::new("it is kept while it sleeps, and scans pass over it")));
+        }
         let text = match def.kind {
             _ if !holds => {
                 asked.iter().for_each(|&at| exact.row[at] = Some(self.column_at(found, at, found.tick)));
@@ -238,7 +241,7 @@ impl Inquiry<'_> {
         let mut leads = vec![];
         if self.archive.is_recorded(fact.ty, Change::End) {
             let mut ends = fact.clone();
-            ends.row.truncate(if matches!(def.kind, Kind::Affinity(_)) { def.identity() } else { def.columns.len() });
+            ends.row.truncate(if matches!(def.kind, Kind::Affinity(_)) { def.identity() } else { def.shown() });
             match self.changed(&ends, Change::End, 0)?.first() {
                 Some(ended) if let Some(asleep) = self.by_scheduler(Change::End, ended) => {
                     leads.push(Lead::Known(asleep))

@@ -78,7 +78,9 @@ impl Program {
 
 /// An existent's text features that are names, or else its first.
 fn label(def: &TypeDef) -> Vec<usize> {
-    let texts = || def.columns[..def.shown()].iter().enumerate().skip(1).filter(|(_, it)| it.ty.base == Base::Text);
+    // A domain's `.status` is not someone, and has no name.
+    let shown = if def.name.contains('.') { 0 } else { def.shown() };
+    let texts = || def.columns[..shown].iter().enumerate().skip(1).filter(|(_, it)| it.ty.base == Base::Text);
     if let Some((at, _)) = texts().find(|(_, it)| it.name == "name") {
         return vec![at];
     }

@@ -68,7 +68,8 @@ fn schedule(program: &Program) {
         Kind::Affinity(_) => vec![Task::Values(id)],
         _ => vec![],
     });
-    let expected = ordinary.map(|(id, _)| Task::Rule(RuleId(id))).chain(steps);
+    let trees = program.tree.kin.iter().map(|kin| Task::Summaries(kin.root));
+    let expected = ordinary.map(|(id, _)| Task::Rule(RuleId(id))).chain(steps).chain(trees);
     let expected: HashSet<String> = expected.map(|task| format!("{task:?}")).collect();
     assert_eq!(tasks.len(), expected.len());
     assert_eq!(HashSet::from_iter(tasks), expected);
@@ -107,6 +108,8 @@ impl Scope<'_> {
             head.after.into_iter().for_each(|delay| assert_eq!(self.read(delay), Ty::INT));
             match &head.action {
                 Action::Occur(row) | Action::Start { row, .. } => self.row(row, columns),
+                // An order to a summary carries a word of its field's type.
+                Action::Set { .. } if self.program.ty(head.ty).name.ends_with(".orders") => {}
                 Action::Set { column, value, .. } => assert_holds(columns[*column].ty, self.read(*value)),
                 Action::End(row) => assert_eq!(row.len(), columns.len()),
             }
@@ -164,7 +167,8 @@ impl Scope<'_> {
         if let Read::AsOf(tick) = &atom.read {
             assert_eq!(self.expr(tick).base, Base::Int);
         }
-        for (arg, ty) in atom.all_args().zip(columns.iter().map(|column| column.ty).chain([Ty::INT; 2])) {
+        let next = if let Read::Inside(of, ..) = atom.read { self.program.ty(of).columns[0].ty } else { Ty::INT };
+        for (arg, ty) in atom.all_args().zip(columns.iter().map(|column| column.ty).chain([next, Ty::INT])) {
             match arg {
                 Arg::Any => {}
                 Arg::Bind(var) => self.bind(*var, ty),

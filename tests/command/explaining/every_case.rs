@@ -18,7 +18,7 @@ fn written(value: &Value) -> String {
 fn events(ty: &TypeInfo) -> Vec<(String, usize)> {
     let (suffixes, width): (&[&str], _) = match ty.kind {
         "event" | "pattern" => (&[""], ty.columns.len()),
-        "existent" => (&[".start", ".end", ".expire", ".change"], 1),
+        "existent" | "domain" => (&[".start", ".end", ".expire", ".change"], 1),
         "affinity" => (&[".start", ".end", ".expire", ".change"], ty.columns.len() - 1),
         _ => (&[".start", ".end", ".expire"], ty.columns.len()),
     };

@@ -97,8 +97,10 @@ impl Names {
                 // A variable that stands first in an existent's atom is one. Any other may be any existent.
                 let bound =
                     words.windows(3).find(|three| three[1..] == ["(", owner]).and_then(|three| self.find(three[0]));
-                let bound = bound.filter(|ty| ty.kind == "existent");
-                let is_possible = |ty: &&TypeInfo| bound.map_or(ty.kind == "existent", |bound| bound.name == ty.name);
+                let bound = bound.filter(|ty| matches!(ty.kind, "existent" | "domain"));
+                let is_possible = |ty: &&TypeInfo| {
+                    bound.map_or(matches!(ty.kind, "existent" | "domain"), |bound| bound.name == ty.name)
+                };
                 let features = self.types.iter().filter(is_possible).flat_map(|ty| &ty.columns);
                 features.map(|(name, _)| name.clone()).chain(["start".into(), "end".into()]).collect()
             }

@@ -1,0 +1,63 @@
+//! Domains under the commands that read a world's past: `why`, retention, forks and loads.
+
+use crate::Sandbox;
+
+/// A town that wakes in ticks 2 to 4 and 12 to 14. Someone is scarred in tick 3.
+const TOWN: &str = r#"
+domain Town(id: text) { population people; total gold: int; bounds mood: float drift 0.01 per tick; }
+existent Person(id: int, town: Town, seat: int, gold: int, mood: float, scar: bool = false) in town remember(scar);
+load Town from "towns.csv";
+refine Town(t) into Person(seat: slot);
+wake t for 3 when Town(t), now in [1, 11];
+set p.scar = true when now == 3, Person(p, seat: 1);
+set t.gold += 6 when Town(t), now == 7;
+"#;
+
+const SCARRED: &str = "Person(_, seat: seat, gold: gold, scar: true)";
+
+fn town(more: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("town.wh", format!("{TOWN}{more}"));
+    sandbox.write("towns.csv", "id,people,gold,mood\nAsh,3,30,0.5\n");
+    sandbox
+}
+
+fn run(sandbox: &Sandbox, line: &str, query: &str) -> String {
+    let call: Vec<&str> = line.split(' ').chain(["--format", "csv", "-q", query]).collect();
+    sandbox.call(&call, "").success()
+}
+
+#[test]
+fn memory_outlasts_a_trimmed_chronicle() {
+    let sandbox = town("");
+    run(&sandbox, "run town.wh --ticks 10 --keep 1 --out town.whdb", "true");
+    assert_eq!(run(&sandbox, "run town.whdb --ticks 3", SCARRED), "seat,gold\n1,12\n");
+}
+
+#[test]
+fn a_fork_with_another_seed_keeps_those_who_have_been_awake() {
+    let (sandbox, ids) = (town(""), "Person(p, scar: scar)");
+    let before = run(&sandbox, "run town.wh --ticks 13 --out town.whdb", ids);
+    sandbox.call(&["fork", "town.whdb", "--at", "8", "--seed", "5", "--out", "fork.whdb"], "").success();
+    assert_eq!(before.lines().count(), 4);
+    assert_eq!(run(&sandbox, "run fork.whdb --ticks 5", ids), before);
+}
+
+#[test]
+fn why_names_the_rule_behind_a_summary_and_tells_sleep_from_death() {
+    let sandbox = town("");
+    run(&sandbox, "run town.wh --ticks 10 --out town.whdb", "true");
+    let why = |fact: &str| sandbox.call(&["why", "town.whdb", fact], "").success();
+    assert!(why(r#"Town("Ash", gold: 36)"#).contains("`set t.gold += 6` in tick 7"));
+    assert!(why("Person.end(_)").contains("has not occurred"));
+    assert!(why("Person(_)").contains("went to sleep"));
+}
+
+#[test]
+fn a_rule_that_outruns_the_drift_is_reported_once() {
+    let warnings = |step: &str| {
+        let sandbox = town(&format!("set p.mood += {step} when Person(p);"));
+        sandbox.call(&["run", "town.wh", "--ticks", "15"], "").stderr.matches("a contract is broken").count()
+    };
+    assert_eq!([warnings("0.01"), warnings("0.02")], [0, 1]);
+}
