@@ -71,7 +71,7 @@ pub fn ages(lens: &mut Lens, ty: &TypeInfo, by: Option<&str>) -> Result<Ages> {
     let by = by.or(ty.columns.iter().find(|(_, ty)| has_two_values(ty)).map(|(name, _)| name.as_str()));
     let side = by.map_or("0".into(), |feature| format!("p.{feature}"));
     let since = ty.look.born.map_or("start", |at| &ty.columns[at].0);
-    let answer = lens.ask(&format!("{}(p), age = now - p.{since}, side = {side} order by side", ty.name))?;
+    let answer = lens.ask(format!("{}(p), age = now - p.{since}, side = {side} order by side", ty.name))?;
     let people: Vec<(f64, Value)> =
         (0..answer.len()).filter_map(|row| Some((number(&answer.value(row, 1))?, answer.value(row, 2)))).collect();
     let year = year(lens.world).filter(|&year| people.iter().any(|&(age, _)| age >= 5.0 * year));

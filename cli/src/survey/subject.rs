@@ -57,7 +57,7 @@ fn alike(lens: &mut Lens, who: &str) -> Result<Vec<(Likeness, Subject)>> {
     let (types, wanted) = narrow(lens.world.types(), who);
     let mut found = Vec::new();
     for ty in types {
-        let all = lens.ask(&everyone(&ty))?;
+        let all = lens.ask(everyone(&ty))?;
         let references: Vec<Value> = (0..all.len()).map(|at| all.value(at, 0)).collect();
         for (at, name) in lens.world.labels(&references).into_iter().enumerate() {
             found.extend(

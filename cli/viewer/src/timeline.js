@@ -38,6 +38,8 @@ export async function run(which, ticks, goOn) {
 export function buildTimeline(root, drawn) {
   // Unless the world is too young to tell, a stride plays it all in some hundreds of frames.
   let stride = (strides().findLast(([ticks]) => ticks <= (world.now - world.first) / 100) ?? [1])[0];
+  /** The steps that were asked for while one was under way. */
+  let queued = 0;
   let mayRun = world.now === 0 && !world.saved;
   let [isMoving, isWanted, report, pictured] = [false, false, "", -1];
 
@@ -94,10 +96,10 @@ export function buildTimeline(root, drawn) {
    * @param {boolean} repeats
    */
   async function move(repeats) {
-    if (isMoving) return;
+    if (isMoving) return void queued++;
     const runs = tick() === world.now && world.writable;
     if (!runs && repeats && tick() === world.now) travel(world.first);
-    [isMoving, isWanted] = [true, true];
+    [isMoving, isWanted, queued] = [true, true, 0];
     fill(notice);
     try {
       do {
@@ -106,7 +108,7 @@ export function buildTimeline(root, drawn) {
         if (runs) await run("main", stride, (text) => ((report = text), notify(), isWanted));
         else travel(tick() + stride);
         await Promise.all([drawn(), frame]);
-      } while (repeats && isWanted && (runs || tick() < world.now));
+      } while ((repeats || queued-- > 0) && isWanted && (runs || tick() < world.now));
     } catch (error) {
       fill(notice, failure(error));
     }

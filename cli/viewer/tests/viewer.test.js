@@ -115,9 +115,16 @@ scene(
     assert.deepEqual([await herds(), await texts(".wakeful button")], [["1", "0", "8"], ["Herd 4"]]);
     assert.match(await text(".wakeful small"), /plain\.wh:\d+ gives it attention/);
     await page.click(".wakeful button");
-    assert.match(await text(".standing"), /awake since tick \d.*debt\s+40\s+trust\s+0\.5 .*visibility 1,/s);
+    assert.match(await text(".standing"), /awake since tick \d.*debt\s+40\s+trust\s+0\.5\s.*visibility 1,/s);
     await page.selectOption('[aria-label="Shade"]', "debt");
     assert.deepEqual(await texts(".scale .ends span"), ["0", "80"]);
+    // The engine's ids are too large for a JavaScript number, so neighbours would be confused if one became one.
+    await open("#/tables?type=Grazer");
+    const ids = await page.$$eval("tbody td:first-child a", (links) => links.map((link) => link.title));
+    await page.click("tbody tr:nth-child(2) a");
+    assert.match(ids[1], /^Grazer \d{19}$/);
+    assert.ok(new Set(ids).size === 4 && (await text(".heading p")).startsWith(ids[1]), ids.join());
+    await open("#/domains");
     await slide(1);
     await page.selectOption('[aria-label="Shade"]', "width of trust");
     assert.deepEqual(
@@ -144,6 +151,16 @@ scene("a table is sorted, filtered and paged", async ({ page, open, text, texts 
   assert.deepEqual((await texts("tbody td:first-child")).slice(0, 2), ["49", "47"]);
   await page.click("button >> text=Chart");
   await page.waitForSelector(".plot svg");
+});
+
+scene("an input is given from the query box, and quick steps all count", async ({ page, open, text }) => {
+  await open("#/tables?type=Person");
+  await page.fill(".query input", "do end Person(4) after 2");
+  await page.click(".query button");
+  await page.waitForSelector("text=takes effect");
+  await page.$eval("#step", (step) => [step.click(), step.click(), step.click()]);
+  await page.waitForSelector('#slider[max="11"]');
+  assert.match(await text(".count"), /2 rows at 1900-01-12/);
 });
 
 scene("a family, a network, stories and rules are drawn", async ({ page, open, text, texts }) => {

@@ -82,7 +82,7 @@ fn descents(lens: &mut Lens, of: &TypeInfo) -> Result<BTreeSet<(String, String)>
         let time = if is_event(ty) { "at _" } else { "during (_, _)" };
         for (&parent, child) in ty.look.parents.iter().zip(std::iter::repeat(ty.look.child.unwrap_or(0))) {
             let atom = atom_with(ty, &[(parent, "_p"), (child, "_c")]);
-            let answer = lens.ask(&format!("{atom} {time}, p = _p, c = _c"))?;
+            let answer = lens.ask(format!("{atom} {time}, p = _p, c = _c"))?;
             let known = answer.rows().filter(|row| !row.contains(&Value::None) && row[0] != row[1]);
             descents.extend(known.map(|row| (row[0].to_string(), row[1].to_string())));
         }
@@ -94,7 +94,7 @@ fn descents(lens: &mut Lens, of: &TypeInfo) -> Result<BTreeSet<(String, String)>
 fn couples(lens: &mut Lens, of: &TypeInfo, kin: &BTreeSet<&str>) -> Result<BTreeMap<String, Vec<Json>>> {
     let mut couples = BTreeMap::<String, Vec<Json>>::new();
     for ty in lens.world.types().iter().filter(|ty| ty.look.partners && !ty.transient && ty.columns[0].1 == of.name) {
-        for row in lens.ask(&format!("{}(a, b) during (s, e) order by s", ty.name))?.rows() {
+        for row in lens.ask(format!("{}(a, b) during (s, e) order by s", ty.name))?.rows() {
             let orders = if ty.symmetric { &[[0, 1]][..] } else { &[[0, 1], [1, 0]] };
             for &[own, other] in orders.iter().filter(|[own, _]| kin.contains(row[*own].to_string().as_str())) {
                 let tie =

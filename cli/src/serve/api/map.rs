@@ -34,7 +34,7 @@ pub fn map(Call { mut lens, mut fields, .. }: Call) -> Result<Json> {
 }
 
 fn layer(lens: &mut Lens, ty: &TypeInfo, window: Option<Window>) -> Result<Json> {
-    let answer = lens.ask(&atom(ty, ty.columns.len()))?;
+    let answer = lens.ask(atom(ty, ty.columns.len()))?;
     let mut spots: Vec<Spot> =
         (0..answer.len()).filter_map(|row| Some((row, places::place(ty, &answer, row)?))).collect();
     let (total, bounds) = (spots.len(), bounds(&spots));
@@ -81,7 +81,7 @@ fn crowds(lens: &mut Lens, host: &TypeInfo, rows: &[Vec<Value>]) -> Result<Json>
         let column = columns.iter().find(|&&at| ty.look.on.is_none_or(|on| on == at));
         let Some(&column) = column.filter(|_| lens.sees(ty)) else { continue };
         let atom = atom_with(ty, &[(column, "host")]);
-        let answer = lens.ask(&format!("{atom}, n = count {{ {atom} }}"))?;
+        let answer = lens.ask(format!("{atom}, n = count {{ {atom} }}"))?;
         let counts: HashMap<String, f64> =
             answer.rows().filter_map(|it| Some((it[0].to_string(), number(&it[1])?))).collect();
         let counts: Json = rows.iter().map(|row| counts.get(&row[0].to_string()).map_or(0, |&it| it as u64)).collect();

@@ -44,7 +44,7 @@ function level(types, rules) {
   const unmet = (/** @type {Vertex} */ type) =>
     Math.min(...type.into.map((rule) => rule.into.filter((it) => left.has(it)).length));
   for (let depth = 0; left.size; depth += 2) {
-    let ready = [...left].filter((type) => !type.into.length || (depth > 0 && unmet(type) === 0));
+    let ready = [...left].filter((type) => !type.into.length || unmet(type) === 0);
     if (!ready.length) ready = [...left].sort((a, b) => unmet(a) - unmet(b) || b.out.length - a.out.length).slice(0, 1);
     ready.forEach((type) => ((type.level = depth), left.delete(type)));
   }
@@ -113,11 +113,12 @@ function spread(row, width, y) {
 
 /**
  * @param {Statement[]} statements
+ * @param {number} dearest The greatest cost in the program.
  * @param {number} width
  * @param {(nth: number) => void} choose
  */
-export function flowChart(statements, width, choose) {
-  const most = Math.max(1e-9, ...statements.map((it) => it.ms));
+export function flowChart(statements, dearest, width, choose) {
+  const most = dearest || 1;
   const radius = (/** @type {number} */ ms) => 3.5 + 11 * Math.sqrt(ms / most);
   const { rules, types } = verticesOf(statements, radius);
   level(types, rules);

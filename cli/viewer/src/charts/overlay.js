@@ -102,7 +102,7 @@ export function overlayMarks(layers, measure, observer) {
         most: isTile ? undefined : most,
         colour: !isBlank
           ? isTile
-            ? mixed(scale.colour(value), "transparent", 35)
+            ? mixed(scale.colour(value), "transparent", 28)
             : scale.colour(value)
           : isTile
             ? "transparent"

@@ -59,7 +59,7 @@ export const domains = {
       const ground = lowest.map(({ layer }) => layer);
       const paper = themed("--card");
       const backdrop = lowest.flatMap(({ marks }) =>
-        marks.map((mark) => ({ ...mark, colour: mixed(mark.colour, paper, 38), text: "", crowd: 0 })),
+        marks.map((mark) => ({ ...mark, colour: mixed(mark.colour, paper, 32), text: "", crowd: 0 })),
       );
       const near = get("view") === "near" ? surroundings(layers, observer) : null;
       atlas.show([...backdrop, ...overlay.marks], near ?? boundsOf([...layers, ...ground, overlay]));

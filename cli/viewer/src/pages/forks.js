@@ -12,7 +12,7 @@ import { when } from "../time.js";
 import { run } from "../timeline.js";
 import { isRef, loadWorld, mainType, recorded, typeNamed, world } from "../world.js";
 import { typeChoices } from "./choices.js";
-import { hasMap } from "./map.js";
+import { hasMap, isUsual } from "./map.js";
 
 /** @import { Cell, Mismatch, Page, Side, World } from "../types.js" */
 
@@ -178,7 +178,7 @@ async function showMaps(atlases, at) {
   const bounds = boundsOf(answers.flatMap(({ layers }) => layers));
   answers.forEach(({ layers }, nth) =>
     atlases[nth].show(
-      drawLayers(layers).flatMap((it) => it.marks),
+      drawLayers(layers).flatMap((it, _, all) => (isUsual(it, all) ? it.marks : [])),
       bounds,
     ),
   );

@@ -132,6 +132,7 @@ async function timeline(chart, life, scale) {
     h("div", "now"),
   );
   for (const { load } of sections) await load();
+  if (!chart.querySelector(".lane, .failure")) chart.children[0].after(h("p", "faint", "Nothing has happened in it."));
   // A short life has room for the names in its crowded lanes.
   for (const opener of chart.querySelectorAll(".name button")) {
     if (opener instanceof HTMLElement && chart.clientHeight + 21 * Number(opener.textContent) < innerHeight)

@@ -18,6 +18,13 @@ import { lifeOf, standing } from "./standing.js";
 /** With more layers than this, the panel opens one at a time. */
 const FEW = 5;
 
+/**
+ * Whether a layer is shown unasked. Among many, tables and views mostly repeat the existents.
+ * @param {Drawn} layer
+ * @param {Drawn[]} all
+ */
+export const isUsual = (layer, all) => all.length <= FEW || layer === all[0] || layer.type.kind === "existent";
+
 export const hasMap = () => world.types.some((type) => type.show.x !== null && !isEvent(type));
 
 /** @type {Page} */
@@ -39,14 +46,8 @@ export const map = {
       // The present's bounds too, so that the map holds still while a town grows.
       const latest = await ask("map", { window: [0, 0, -1, -1], at: world.now });
       const drawn = drawLayers(layers, (layer, setting) => get(`${setting}.${layer}`));
-      // Among many layers, tables and views mostly repeat the existents.
-      const isMany = drawn.length > FEW;
-      const visible = drawn.filter(
-        ({ type }) =>
-          (get(`show.${type.name}`) ?? String(!isMany || type.kind === "existent" || type === drawn[0].type)) ===
-          "true",
-      );
-      const opened = isMany ? [get("layer") ?? drawn[0].type.name] : null;
+      const visible = drawn.filter((it) => (get(`show.${it.type.name}`) ?? String(isUsual(it, drawn))) === "true");
+      const opened = drawn.length > FEW ? [get("layer") ?? drawn[0].type.name] : null;
       atlas.show(
         visible.flatMap((it) => it.marks),
         boundsOf([...layers, ...latest.layers].filter((layer) => visible.some((it) => it.type.name === layer.type))),

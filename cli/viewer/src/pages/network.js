@@ -19,7 +19,8 @@ function usualTypes() {
     referents(type)
       .slice(0, 2)
       .filter((name) => name === (selection()?.type ?? mainType()?.name)).length;
-  const worth = (/** @type {Type} */ type) => 2 * own(type) + Number(type.kind === "relation");
+  const worth = (/** @type {Type} */ type) =>
+    (type.changes === 0 ? -8 : 0) + 2 * own(type) + Number(type.kind === "relation");
   const best = Math.max(...linking().map(worth));
   return linking()
     .filter((type) => worth(type) === best)

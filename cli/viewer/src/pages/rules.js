@@ -4,11 +4,14 @@ import { ask } from "../api.js";
 import { flowChart } from "../charts/flow.js";
 import { heat } from "../colours.js";
 import { fill, h, link, whenChanged } from "../dom.js";
-import { code, counted, empty, facts, figure, heading, joined, meter } from "../parts.js";
+import { code, counted, empty, facts, figure, heading, joined, meter, segments } from "../parts.js";
 import { get, set, tick } from "../state.js";
 import { when } from "../time.js";
 
 /** @import { Page, Statement } from "../types.js" */
+
+/** A program with more statements than this is first shown around one of them. */
+const FEW = 30;
 
 /** @type {Page} */
 export const rules = {
@@ -29,21 +32,32 @@ export const rules = {
       const { from, through, statements } = await ask("rules", { at: tick() });
       const total = statements.reduce((sum, it) => sum + it.ms, 0);
       const ticks = counted(through - from + 1, "tick");
-      fill(
-        top,
-        heading(
-          "Rules",
-          `Costs are from running ${ticks} again, ${when(from)} to ${when(through)}: ${figure(total)} ms in all.`,
-        ),
+      const isWhole = (get("scope") ?? (statements.length > FEW ? "near" : "all")) === "all";
+      const scopes = segments(
+        [
+          ["near", "Around the rule"],
+          ["all", "Whole program"],
+        ],
+        isWhole ? "all" : "near",
+        (scope) => set({ scope }),
       );
+      const note = `Costs are from running ${ticks} again, ${when(from)} to ${when(through)}: ${figure(total)} ms in all.`;
+      fill(top, heading("Rules", note, scopes));
       if (!statements.length)
         return fill(graph, empty("No rules", "This world's history was all loaded, and it has no views."));
       const ranked = [...statements.keys()].sort((a, b) => statements[b].ms - statements[a].ms);
       const choose = (/** @type {number} */ nth) => set({ rule: nth });
       const nth = statements[Number(get("rule") ?? NaN)] ? Number(get("rule")) : ranked[0];
-      await programChanged([tick(), graph.clientWidth], () => {
-        const chart = flowChart(statements, graph.clientWidth - 8, choose);
-        stress = chart.stress;
+      await programChanged([tick(), graph.clientWidth, isWhole || nth], () => {
+        const drawn = isWhole ? [...statements.entries()] : neighbours(statements, nth);
+        const most = statements[ranked[0]].ms;
+        const chart = flowChart(
+          drawn.map((it) => it[1]),
+          most,
+          graph.clientWidth - 8,
+          (at) => choose(drawn[at][0]),
+        );
+        stress = (chosen) => chart.stress(drawn.findIndex(([at]) => at === chosen));
         fill(graph, chart.element);
         fill(
           list,
@@ -56,6 +70,21 @@ export const rules = {
     };
   },
 };
+
+/**
+ * A statement with those that change what it reads, and those that read what it changes, each with its position.
+ * @param {Statement[]} statements
+ * @param {number} nth
+ * @returns {[number, Statement][]}
+ */
+function neighbours(statements, nth) {
+  const middle = statements[nth];
+  return statements.flatMap((it, at) => {
+    const reads = it.reads.filter((type) => middle.changes.includes(type));
+    const changes = reads.length ? it.changes : it.changes.filter((type) => middle.reads.includes(type));
+    return at === nth ? [[at, it]] : reads.length || changes.length ? [[at, { ...it, reads, changes }]] : [];
+  });
+}
 
 /**
  * @param {number} ms

@@ -1,21 +1,19 @@
 // Any type, view or query as a table. The server sorts, filters and pages it.
 
-import { ask } from "../api.js";
+import { ask, call } from "../api.js";
 import { histogram, strip } from "../charts/bars.js";
-import { curves } from "../charts/curve.js";
-import { nthColour } from "../colours.js";
+import { PLOTTED, isNumbers, isPlottable, plotRows } from "../charts/plot.js";
 import { fill, h, link, whenChanged } from "../dom.js";
-import { brief, code, counted, figure, segments, shown, whyLink } from "../parts.js";
+import { attempt, brief, code, counted, figure, segments, shown, whyLink } from "../parts.js";
 import { get, go, set, tick } from "../state.js";
 import { when } from "../time.js";
 import { KINDS, isEvent, isRef, mainType, typeNamed, world } from "../world.js";
 import { recently } from "./choices.js";
 
 /** @import { Choice } from "../parts.js" */
-/** @import { Cell, Heading, Page, Point, Rows, Type } from "../types.js" */
+/** @import { Cell, Heading, Page, Rows, Type } from "../types.js" */
 
 const PAGE = 100;
-const PLOTTED = 5000;
 
 /** What another table does not inherit. */
 const FRESH = { type: null, q: null, span: null, sort: null, filters: null, from: null, view: null };
@@ -32,15 +30,18 @@ export const tables = {
       placeholder: `Ask a query, such as  ${example}`,
       spellcheck: "false",
     });
-    const onsubmit = (/** @type {Event} */ event) => (
-      event.preventDefault(),
-      go("tables", { ...FRESH, q: input.value || example })
-    );
+    const said = h("div", { role: "status" });
+    const onsubmit = (/** @type {Event} */ event) => {
+      event.preventDefault();
+      fill(said);
+      if (/^\s*do\s+[^\s=]/.test(input.value)) attempt(said, () => give(input.value));
+      else go("tables", { ...FRESH, q: input.value || example });
+    };
     const [list, bar, head, body, foot] = [h("nav", "types"), h("div", "bar"), h("thead"), h("tbody"), h("div", "bar")];
     const [plot, grid] = [h("div", "plot"), h("div", "rows", h("table", "", head, body))];
     const form = h("form", { class: "query", onsubmit }, input, h("button", "primary", "Ask"));
     const sheet = h("section", "card sheet", bar, grid, plot, foot);
-    fill(root, list, h("div", "column", form, sheet));
+    fill(root, list, h("div", "column", form, said, sheet));
     const [sourceChanged, headChanged] = [whenChanged(), whenChanged()];
 
     return async () => {
@@ -65,7 +66,7 @@ export const tables = {
       );
       fill(foot, pager(page, offset));
       plot.hidden = !(grid.hidden = foot.hidden = get("view") === "chart" && isPlottable(page));
-      if (grid.hidden) return fill(plot, chart(await ask("rows", { ...request, limit: PLOTTED }), plot));
+      if (grid.hidden) return fill(plot, plotRows(await ask("rows", { ...request, limit: PLOTTED }), plot));
       const { columns, matching } = await ask("summary", request);
       head.querySelectorAll(".glance").forEach((box, at) => {
         const column = columns[at];
@@ -77,6 +78,12 @@ export const tables = {
     };
   },
 };
+
+/** @param {string} text An outside input, with its `do`. */
+async function give(text) {
+  await call("do", { input: text.trim().slice(2), at: tick() });
+  return "This takes effect in the next tick: the step button runs it.";
+}
 
 /** @param {Type | undefined} chosen */
 function typeList(chosen) {
@@ -151,16 +158,6 @@ function markHeadings(head, page, { sort, descending, filters }) {
 }
 
 /**
- * @param {Rows} page
- * @param {number} at
- */
-const isNumbers = ({ rows }, at) => rows.some((row) => typeof row[at] === "number");
-
-/** @param {Rows} page */
-const isPlottable = (page) =>
-  page.matching > 1 && isNumbers(page, 0) && page.columns.some((_, at) => at && isNumbers(page, at));
-
-/**
  * @param {Type | undefined} type
  * @param {Rows} page
  * @param {number | undefined} since
@@ -203,7 +200,14 @@ function titleBar(type, page, since) {
 function tableRow(row, { columns, facts }, type, nth) {
   const cell = (/** @type {Cell} */ value, /** @type {number} */ at) => {
     const id = isRef(value) && value.label !== undefined && h("small", "id", brief(value.id));
-    return h("td", typeof value === "number" && !columns[at].tick ? "number" : "", shown(value, columns[at].tick), id);
+    return h(
+      "td",
+      typeof value === "number" && !columns[at].tick ? "number" : "",
+      typeof value === "number" && !Number.isInteger(value)
+        ? h("span", { title: value }, Number(value.toPrecision(9)))
+        : shown(value, columns[at].tick),
+      id,
+    );
   };
   // A row of history is explained as of when it began.
   const began = columns.findIndex(
@@ -228,25 +232,4 @@ function pager({ matching, rows }, offset) {
     button("Next", Math.min(last, offset + PAGE)),
   ];
   return [h("span", "place", place), matching > PAGE && h("div", "segments", moves, button("Last", last))];
-}
-
-/**
- * Each column of numbers against the first.
- * @param {Rows} page
- * @param {HTMLElement} box
- */
-function chart(page, box) {
-  const plotted = page.columns.map((_, at) => at).filter((at) => at && isNumbers(page, at));
-  const series = plotted.slice(0, 8).map((at, nth) => {
-    const points = page.rows
-      .map((row) => [row[0], row[at]])
-      .filter((pair) => pair.every((it) => typeof it === "number"));
-    return {
-      name: page.columns[at].name,
-      colour: nthColour(nth),
-      points: /** @type {Point[]} */ (points).sort((a, b) => a[0] - b[0]),
-    };
-  });
-  const cut = page.matching > PLOTTED && h("small", "", `These are the first ${figure(PLOTTED)} rows.`);
-  return [curves(series, { width: box.clientWidth, height: box.clientHeight - 60, isTime: page.columns[0].tick }), cut];
 }
