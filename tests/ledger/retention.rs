@@ -24,7 +24,7 @@ fn trimmed_ticks_are_rebuilt() {
         let stored = |world: &mut World| world.info().unwrap().types.iter().find(|it| it.0 == "Talk").unwrap().1;
         assert!(stored(&mut trimmed) < stored(&mut whole));
         assert_eq!(trimmed.info().unwrap().trimmed_before, Some(25));
-        for tick in [30, 25, 3, 0, 24, 12, 13] {
+        for tick in [30, 25, 24, 13, 3, 0, 12, 20] {
             assert_eq!(contents(&mut trimmed, tick), contents(&mut whole, tick), "seed {seed}, tick {tick}");
         }
         for query in ["Talk(a, b, n) at t", "Idle(a) during (s, e)"] {

@@ -64,7 +64,7 @@ impl World {
             if self.ledger.through(machine.now()).iter().skip(machine.records_seen).any(|it| it.1 == Record::Revision) {
                 *machine = self.machine_at_snapshot(Some(machine.now()))?;
             }
-            machine.recorded_through = self.now();
+            machine.recorded_through = self.chronicle.understudy.as_ref().map_or(self.now(), |it| it.head.now);
             let mut setting = Setting { chronicle: &mut self.chronicle, meter: &self.meter };
             if machine.now() >= tick {
                 take_up_records(machine, &self.ledger, &mut setting)?;

@@ -3,6 +3,7 @@
 pub(super) mod answers;
 mod reads;
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
@@ -38,8 +39,8 @@ fn is_kept(def: &TypeDef, change: Change) -> bool {
     !def.transient || matches!((&def.kind, change), (Kind::Existent, Change::End))
 }
 
-/// Gives a store that has a type's chronicle through a tick, made again from the ledger in a world's own store.
-pub(crate) type Rebuild = dyn Fn(&Arc<Store>, &str, Tick) -> Result<Arc<Store>, Error> + Send + Sync;
+/// Gives a store that has a type's chronicle in some ticks, made again from the ledger in a world's own store.
+pub(crate) type Rebuild = dyn Fn(&Arc<Store>, &str, RangeInclusive<Tick>) -> Result<Arc<Store>, Error> + Send + Sync;
 
 /// Makes the history that a type has up to the tick at which it was defined.
 type Make = dyn Fn(&Chronicle) -> Result<Spool, Error> + Send + Sync;
@@ -72,6 +73,8 @@ pub(crate) struct Chronicle {
     pub enclosures: Vec<(Stream, Segment)>,
     /// For the ticks that have been trimmed.
     rebuild: Box<Rebuild>,
+    /// Takes the changes in its place, while recorded ticks after its head run again for the sake of their changes.
+    pub understudy: Option<Box<Chronicle>>,
     pub answers: answers::Answers,
     pub taps: crate::host::Taps,
 }
@@ -91,6 +94,7 @@ impl Chronicle {
             digests,
             enclosures,
             rebuild,
+            understudy: None,
             answers,
             taps,
         }
@@ -103,6 +107,9 @@ impl Chronicle {
 
     /// Adds one type's changes in a tick that is later than those that it has of that type.
     pub fn record(&mut self, program: &Program, ty: TypeId, tick: Tick, delta: &Delta) {
+        if let Some(understudy) = &mut self.understudy {
+            return understudy.record(program, ty, tick, delta);
+        }
         let def = program.ty(ty);
         self.taps.hear(program, ty, tick, delta);
         for (change, log) in KINDS.into_iter().zip(self.open.entry_ref(&def.name).or_default()) {

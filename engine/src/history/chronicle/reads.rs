@@ -101,7 +101,7 @@ impl Chronicle {
         let (reading, (mut first, last)) = (self.store.read()?, ticks.into_inner());
         if let Some(kept) = reading.stream_trimmed_before(stream).filter(|&kept| first < kept && first <= last) {
             let lost = first..=last.min(kept - 1);
-            let rebuilt = (self.rebuild)(&self.store, &stream.name, *lost.end())?;
+            let rebuilt = (self.rebuild)(&self.store, &stream.name, lost.clone())?;
             each_segment(&rebuilt.read()?, stream, lost, columns, visit)?;
             first = kept;
         }
