@@ -111,7 +111,7 @@ impl Site<'_> {
             let slots: Vec<Word> = (under.next..under.next + most).collect();
             let mut offers =
                 makers.iter().map(|it| self.offers(owner, it.at, &slots)).collect::<Result<Vec<_>, _>>()?;
-            for nth in 0..slots.len() {
+            for nth in slots.iter().map(|slot| (slot - slots[0]) as usize) {
                 if !is_open(&under, made.len()) {
                     break;
                 }

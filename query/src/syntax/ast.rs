@@ -121,7 +121,7 @@ pub struct SummaryField {
 pub enum Shape {
     Population,
     Total,
-    Bounds { drift: Option<[Expr; 2]>, tolerance: Option<Expr> },
+    Bounds { drift: Option<Box<[Expr; 2]>>, tolerance: Option<Expr> },
     Shares,
 }
 

@@ -50,7 +50,7 @@ impl Parser<'_> {
                 let drift = self.after_word("drift", |parser| {
                     let amount = parser.expression()?;
                     parser.expect("per")?;
-                    Ok([amount, parser.period()?])
+                    Ok(Box::new([amount, parser.period()?]))
                 })?;
                 let tolerance = if early.is_some() { early } else { self.after_word("tolerate", Self::expression)? };
                 (column, Shape::Bounds { drift, tolerance })

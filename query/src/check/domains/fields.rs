@@ -140,7 +140,7 @@ impl Lower<'_> {
         let (name, is_float, range) = (column.name.clone(), column.ty.base == Base::Float, range_of(&column));
         let shape = match &written.shape {
             ast::Shape::Bounds { drift, tolerance } => {
-                let drift = drift.as_ref().map(|[amount, period]| {
+                let drift = drift.as_deref().map(|[amount, period]| {
                     let period = self.period(period)?;
                     Ok(with_margin(self.size(amount, "a drift")? * period.over as f64 / period.ticks as f64))
                 });
