@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use whilom_query::program::{Change, Kind, Program};
 use whilom_query::value::{Tick, TypeId};
+use whilom_storage::gauge::Gauge;
 
 use super::Job;
 use super::rounds::{Harvest, ROUND_WORDS, Reading, Rounds, Shard};
@@ -92,7 +93,14 @@ impl Shard for Replay {
         logs
     }
 
-    fn advance(&mut self, logs: &Vec<Log>, to: Tick, job: &Job, chronicle: &Chronicle) -> Result<Option<Tick>, Error> {
+    fn advance(
+        &mut self,
+        logs: &Vec<Log>,
+        to: Tick,
+        job: &Job,
+        gauge: &Gauge,
+        chronicle: &Chronicle,
+    ) -> Result<Option<Tick>, Error> {
         let mut played: Vec<usize> =
             logs.iter().map(|it| it.ticks.partition_point(|&it| it <= self.moment.now)).collect();
         while self.moment.now < to && self.matchers.iter().map(|it| it.2.words()).sum::<usize>() < ROUND_WORDS {
@@ -108,6 +116,7 @@ impl Shard for Replay {
                 }
             }
             self.tick(chronicle)?;
+            gauge.set(self.moment.now.unsigned_abs());
         }
         Ok(Some(self.moment.now))
     }

@@ -5,6 +5,7 @@
 
 use whilom_query::program::{Change, Program};
 use whilom_query::value::{NONE, Tick, TypeId};
+use whilom_storage::gauge::Gauge;
 
 use super::Job;
 use crate::error::Error;
@@ -89,6 +90,7 @@ pub(super) trait Shard: Send {
         stretch: &Self::Stretch,
         to: Tick,
         job: &Job,
+        gauge: &Gauge,
         from: &Chronicle,
     ) -> Result<Option<Tick>, Error>;
 
@@ -117,11 +119,14 @@ pub(super) struct Rounds<'j, S: Shard> {
     /// With its last tick.
     stretch: Option<(S::Stretch, Tick)>,
     known: Tick,
+    gauge: Gauge,
 }
 
 impl<'j, S: Shard> Rounds<'j, S> {
     pub fn new(job: &'j Job, patterns: impl Iterator<Item = usize>, shards: Vec<S>, reading: Reading) -> Self {
-        Rounds { job, patterns: patterns.map(|it| (it, false)).collect(), shards, reading, stretch: None, known: -1 }
+        let gauge = Gauge::new(format_args!("sifting the history"), job.last.unsigned_abs(), "ticks");
+        let patterns = patterns.map(|it| (it, false)).collect();
+        Rounds { job, patterns, shards, reading, stretch: None, known: -1, gauge }
     }
 
     /// The tick through which all has been handed over.
@@ -153,15 +158,16 @@ impl<'j, S: Shard> Rounds<'j, S> {
     fn advance(&mut self, chronicle: &Chronicle) -> Result<Vec<Option<Tick>>, Error> {
         let (job, (stretch, end)) = (self.job, self.stretch.as_ref().expect("a stretch has been read"));
         let (first, others) = self.shards.split_first_mut().expect("there is a worker");
+        let gauge = &self.gauge;
         // Not on the pool: a thread that waits there takes up other work, which may need what it has locked.
         std::thread::scope(|scope| {
             let mut threads = vec![];
             for shard in others {
                 let thread = std::thread::Builder::new().stack_size(STACK);
-                let started = thread.spawn_scoped(scope, move || shard.advance(stretch, *end, job, chronicle));
+                let started = thread.spawn_scoped(scope, move || shard.advance(stretch, *end, job, gauge, chronicle));
                 threads.push(started.map_err(|cause| Error::request(format!("cannot start a worker: {cause}")))?);
             }
-            let own = first.advance(stretch, *end, job, chronicle);
+            let own = first.advance(stretch, *end, job, gauge, chronicle);
             let joined = threads.into_iter().map(|it| it.join().unwrap_or_else(|it| std::panic::resume_unwind(it)));
             [own].into_iter().chain(joined).collect()
         })

@@ -2,6 +2,7 @@
 
 use whilom_query::program::{Change, Program};
 use whilom_query::value::{Tick, TypeId};
+use whilom_storage::gauge::Gauge;
 
 use super::Job;
 use super::rounds::{Harvest, ROUND_WORDS, Reading, Rounds, Shard};
@@ -52,7 +53,14 @@ impl Shard for Walk {
         Almanac::new(&self.walker.trail, &logs)
     }
 
-    fn advance(&mut self, almanac: &Almanac, to: Tick, job: &Job, _: &Chronicle) -> Result<Option<Tick>, Error> {
+    fn advance(
+        &mut self,
+        almanac: &Almanac,
+        to: Tick,
+        job: &Job,
+        gauge: &Gauge,
+        _: &Chronicle,
+    ) -> Result<Option<Tick>, Error> {
         let most = self.walker.waiting_words() + ROUND_WORDS;
         while self.reached < to && self.walker.waiting_words() < most {
             job.check()?;
@@ -61,6 +69,7 @@ impl Shard for Walk {
                 return Ok(None);
             }
             self.reached = next.unwrap_or(to);
+            gauge.set(self.reached.unsigned_abs());
         }
         Ok(Some(self.reached))
     }
