@@ -114,9 +114,14 @@ def test_a_function_runs_on_the_calling_thread_and_its_exception_is_the_cause() 
 
 def test_ctrl_c_and_cancel_stop_a_long_run_and_the_world_goes_on() -> None:
     world = whilom.World.from_text(BUSY)
+    # A process that a script starts in the background inherits SIGINT as ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    backstop = threading.Timer(60, world.cancel)
+    backstop.start()
     threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         world.step(10**12)
+    backstop.cancel()
     threading.Timer(0.1, world.cancel).start()
     with pytest.raises(whilom.Error, match="interrupted"):
         world.step(10**12)
