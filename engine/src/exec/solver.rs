@@ -122,9 +122,12 @@ impl Solver {
             Err(Halt::Trouble(trouble)) => return Err(trouble),
             Err(_) => self.solve_literally(scene, inputs, len)?,
         };
-        self.last_visited = scene.meter.visit(0) - visited;
-        self.last_solutions = rows.len();
-        self.cost.add(began, self.last_visited as usize, rows.len());
+        let visited = scene.meter.visit(0) - visited;
+        // A run that its first test stops, as `now % 7 == 0` mostly does, says nothing of the next real one.
+        if visited > 0 {
+            (self.last_visited, self.last_solutions) = (visited, rows.len());
+        }
+        self.cost.add(began, visited as usize, rows.len());
         Ok(rows)
     }
 
