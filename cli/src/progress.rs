@@ -34,10 +34,22 @@ impl Progress {
         }
     }
 
+    fn shown(&self) -> Option<&ProgressBar> {
+        self.bar.as_ref().filter(|_| self.started.elapsed() >= PATIENCE)
+    }
+
     pub fn set(&self, done: u64) {
-        if let Some(bar) = self.bar.as_ref().filter(|_| self.started.elapsed() >= PATIENCE) {
-            bar.set_position(done);
-        }
+        self.shown().inspect(|bar| bar.set_position(done));
+    }
+
+    /// The same, for a total that is only learnt on the way.
+    pub fn set_of(&self, done: u64, total: u64) {
+        self.shown().inspect(|bar| {
+            bar.update(|state| {
+                state.set_len(total);
+                state.set_pos(done);
+            })
+        });
     }
 }
 
@@ -65,7 +77,7 @@ pub fn waiting<T>(doing: &'static str, work: impl FnOnce() -> T) -> T {
             let spinner = style(&format!("{{spinner:.cyan}} {doing}, {{elapsed}}"));
             let bar = style("{bar:20.cyan/dim} {wide_msg}").progress_chars(BAR);
             while done.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-                let pass = gauge::outermost().filter(|pass| pass.done() > 0 && pass.began.elapsed() > FRAME);
+                let pass = gauge::outermost().filter(|pass| pass.began.elapsed() > FRAME);
                 line.set_style(if pass.is_some() { bar.clone() } else { spinner.clone() });
                 if let Some(pass) = pass {
                     line.set_length(pass.total);
@@ -88,7 +100,13 @@ fn report(pass: &Pass) -> String {
     let left = HumanDuration(Duration::from_secs(((pass.total - pass.done()) as f64 / rate).ceil() as u64));
     let rate = match pass.unit {
         "bytes" => DecimalBytes(rate as u64).to_string(),
+        "parts" => percent(rate / pass.total as f64),
         unit => format!("{} {unit}", HumanCount(rate.ceil() as u64)),
     };
     format!("{left:#} left, {rate} a second, {}", harmless(&pass.doing))
+}
+
+/// To two significant digits.
+fn percent(share: f64) -> String {
+    format!("{:.*}%", (-1.0 - share.log10().floor()).clamp(0.0, 9.0) as usize, 100.0 * share)
 }

@@ -225,6 +225,15 @@ impl Answer {
         Ok(self.deserialize()?.remove(0))
     }
 
+    /// A column's distinct values, and for each row the position of its own.
+    #[doc(hidden)]
+    pub fn distinct(&self, column: usize) -> (Vec<Value>, Vec<u32>) {
+        let (mut words, mut positions) = (crate::table::RowSet::new(1, 1), vec![]);
+        words.insert(&[self.rows.column(column)], self.len(), &mut positions);
+        let value = |&word| Value::decode(&self.program, self.columns[column].ty, word, &|it| self.texts[&it].clone());
+        (words.rows().column(0).iter().map(value).collect(), positions)
+    }
+
     pub(crate) fn names(&self) -> Vec<String> {
         self.columns.iter().map(|column| column.name.clone()).collect()
     }

@@ -13,7 +13,7 @@ static RUNNING: Mutex<Vec<Arc<Pass>>> = Mutex::new(Vec::new());
 pub struct Pass {
     /// Such as `reading Talk`.
     pub doing: String,
-    /// A plural, such as `ticks`.
+    /// A plural, such as `ticks`, or `parts` if only their share of the total means anything.
     pub unit: &'static str,
     /// How many there are to do.
     pub total: u64,
@@ -42,9 +42,9 @@ pub fn watch() {
     IS_WATCHED.store(true, Relaxed);
 }
 
-/// The pass that has run longest, of which any others are parts.
+/// Of the passes that are under way, the one that has run longest, of which any others are parts.
 pub fn outermost() -> Option<Arc<Pass>> {
-    running().first().cloned()
+    running().iter().find(|pass| (1..pass.total).contains(&pass.done())).cloned()
 }
 
 impl Gauge {

@@ -48,6 +48,15 @@ fn diff_shows_where_two_worlds_part_and_what_follows() {
 }
 
 #[test]
+fn a_table_of_differences_has_only_the_features_that_differ() {
+    let sandbox = Sandbox::with_world();
+    sandbox.whilom("fork family.whdb --at 1 --out fork.whdb --set GIFT=7").success();
+    sandbox.whilom("run fork.whdb --ticks 7").success();
+    let table = sandbox.whilom("diff family.whdb fork.whdb").stdout;
+    assert!(table.contains("Person(1 Ada, coins: 5) ") && table.contains("Person(1 Ada, coins: 7) "), "{table}");
+}
+
+#[test]
 fn replay_stops_where_it_is_told_on_any_number_of_threads() {
     let sandbox = Sandbox::with_world();
     for threads in [1, 2, 8] {

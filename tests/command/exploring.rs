@@ -42,6 +42,7 @@ fn a_life_is_found_by_any_text_and_folds_what_is_frequent() {
     let life = |who: &str| sandbox.piping("repl cats.wh", &format!(".step 20\n.life {who}"));
     assert!(life("one").success().ends_with("Nap  20 times\n"));
     assert_eq!(life("one --all").success().matches("Nap(·)").count(), 20);
+    assert!(life("Two, tom").success().starts_with("Tom Two, Cat c,"));
     life("Tom").fails(1, &["2 lives", "Tom Two"]);
     life("Rex").fails(1, &["Rex"]);
 }
@@ -54,7 +55,7 @@ fn help_and_a_bare_id_are_about_the_chief_existent_and_views_are_folded() {
         Clan(1); initially start Elf(i) when i in 1..=3;";
     sandbox.write("elves.wh", program);
     let seen = sandbox.piping("repl elves.wh", ".help\n.life 1").success();
-    for phrase in ["  Elf(p) during", "  Wed(a, b) during", "1, Elf 1, has existed", "Peer  5 times"] {
+    for phrase in ["  Elf(p) during", "  Wed(a, b) during", "\nElf 1, has existed", "Peer  5 times"] {
         assert!(seen.contains(phrase), "no `{phrase}` in:\n{seen}");
     }
 }
@@ -102,9 +103,44 @@ fn a_map_draws_the_rarest_type_on_top() {
 }
 
 #[test]
+fn a_map_of_large_squares_has_a_cell_for_each() {
+    let sandbox = Sandbox::new();
+    let others: String = (0..5).map(|nth| format!("table Spot{nth}(x: int, y: int); Spot{nth}(70, 70);")).collect();
+    let ground =
+        "table Lot(x: int, y: int, size: int); initially start Lot(64 * x, 64 * y, 64) when x in 0..5, y in 0..5;";
+    sandbox.write("lots.wh", format!("{ground} {others}"));
+    let map = sandbox.piping("repl lots.wh", ".map").success();
+    assert!(map.matches(" LoLoLoLoLo\n").count() == 5 && map.contains("64 by 64 to a cell"), "{map}");
+}
+
+#[test]
+fn a_long_life_is_told_by_its_rare_events_and_with_the_time_of_day() {
+    let sandbox = Sandbox::new();
+    let program = r#"calendar tick = 1 hour, start = "1900-01-01"; existent Cat(id: int); event Nap(c: Cat); event Hunt(c: Cat);
+        Cat(1); Nap(c) when Cat(c); Hunt(1) when now == 5; tell Nap(c) "A nap."; tell Hunt(c) "A hunt.";"#;
+    sandbox.write("cat.wh", program);
+    let life = |flags: &str| sandbox.piping("repl cat.wh", &format!(".step 300\n.life 1 {flags}")).stdout;
+    assert_eq!(life("--tell"), "1900-01-01 05:00  A hunt.\n");
+    assert_eq!(life("--tell --all").lines().count(), 301);
+}
+
+#[test]
+fn the_example_in_help_finds_the_longest_of_lives_that_are_as_many_years() {
+    let sandbox = Sandbox::new();
+    let program = r#"calendar tick = 1 day, start = "1900-01-01"; existent Oak(id: int);
+        initially start Oak(i) for 2500 + i when i in 1..=5;"#;
+    sandbox.write("oaks.wh", program);
+    let help = sandbox.piping("repl oaks.wh", ".step 3000\n.help").success();
+    let example = help.lines().find(|line| line.contains("years =")).unwrap();
+    let longest = sandbox.piping("repl oaks.wh --format csv", &format!(".step 3000\n{example}")).success();
+    assert!(longest.starts_with("p,s,e,ticks,years\n5,0,2505,2505,6\n"), "{longest}");
+}
+
+#[test]
 fn sift_explain_and_profile_answer_in_the_shell() {
     assert!(family(".sift Again --limit 1").starts_with("Again: 1 story\n"));
     assert!(family(".at 5\n.sift").starts_with("Again: 0 stories\n"));
     assert!(family(".explain Married(a, b)").contains("Married"));
-    assert!(family(".step\n.profile").contains("set p.coins += n"));
+    let profile = family("do Gift(1, 1);\n.step\n.profile");
+    assert!(profile.contains("set p.coins += n") && !family(".step\n.profile").contains("set p.coins"), "{profile}");
 }

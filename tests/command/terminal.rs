@@ -95,7 +95,8 @@ fn ctrl_c_stops_a_run_or_a_query_and_keeps_the_shell() {
     shell.enter(".step 1000000000000").sees(" a second, ");
     shell.sees(" left");
     shell.press(CTRL_C).sees("interrupted");
-    shell.enter("n = count { a in 1..=1000000, b in 1..=1000000, a * b % 7 == 9 }").sees("answering");
+    shell.enter("n = count { a in 1..=1000000, b in 1..=1000000, a * b % 7 == 9 }").sees(" left, ");
+    shell.sees("% a second, answering");
     shell.press(CTRL_C).sees("interrupted");
     shell.enter("now > 0, now == count { Roll(_) at _ }").sees("│ true ");
 }
@@ -120,6 +121,16 @@ fn a_long_pass_through_history_shows_its_rate_and_the_time_left() {
 }
 
 #[test]
+fn a_sweep_shows_its_rate_before_any_run_has_ended() {
+    let sandbox = Sandbox::with_programs();
+    let mut sweep =
+        Terminal::open(&sandbox, "sweep dice.wh --seeds 1..=2 --ticks 4999999999 -q 't = now'", "; stty cols 99");
+    sweep.sees(" of 10,000,000,000 ticks, ");
+    sweep.sees(" left");
+    sweep.press(CTRL_C).ends();
+}
+
+#[test]
 fn leaving_with_unsaved_ticks_asks_first() {
     let sandbox = Sandbox::with_programs();
     let mut shell = Terminal::open(&sandbox, "repl family.wh", "");
@@ -135,6 +146,13 @@ fn a_table_fits_the_terminal() {
     let table = Terminal::open(&sandbox, &format!("run dice.wh -q '{query}'"), "").sees("cut to fit");
     let row = table.lines().find(|line| line.contains('山')).unwrap().trim_end();
     assert_eq!(row, format!("│ {}…  │ 1234567890123 │ {}… │", "山".repeat(8), "x".repeat(17)));
+}
+
+#[test]
+fn the_features_of_a_life_are_wrapped_between_them() {
+    let sandbox = Sandbox::with_world();
+    let mut shell = Terminal::open(&sandbox, "repl family.whdb", "; stty cols 30");
+    shell.enter(".life 1").sees("name = Ada, sex = Woman,\r\ncoins = 5");
 }
 
 #[test]

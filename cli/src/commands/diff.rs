@@ -1,14 +1,16 @@
 //! `whilom diff`.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
-use whilom::{Difference, Mismatch, Value, World};
+use whilom::{Difference, Mismatch, TypeInfo, Value, World};
 
 use crate::failure::{Failure, Result};
 use crate::flags::Global;
 use crate::output::text::harmless;
 use crate::output::{Format, Printer, Sheet};
 use crate::progress::waiting;
+use crate::survey::phrases::is_existent;
 use crate::worlds;
 
 /// How many rows of one kind a table shows, unless it is told.
@@ -73,11 +75,15 @@ impl Args {
                     .chain([&self.name(is_ours), fact, verb].map(|it| Value::Text(it.into()))),
             );
         };
+        let brevity = Brevity::new(difference, [worlds[0], worlds[1]]);
         let kind = |it: &Mismatch| (it.tick, it.is_ours, it.verb, it.type_name.clone());
         for alike in difference.rows.chunk_by(|a, b| kind(a) == kind(b)) {
             for row in alike.iter().take(limit) {
-                let world = is_table.then(|| &mut *worlds[usize::from(!row.is_ours)]);
-                push(row.tick, row.is_ours, &fact(row, world), row.verb);
+                let fact = match is_table {
+                    true => brevity.fact(row, worlds[usize::from(!row.is_ours)]),
+                    false => written(row, row.values.iter().map(plain).collect()),
+                };
+                push(row.tick, row.is_ours, &fact, row.verb);
             }
             if let Some(row) = alike.get(limit).filter(|_| is_table) {
                 push(row.tick, row.is_ours, &format!("{} more of {}", alike.len() - limit, row.type_name), row.verb);
@@ -93,17 +99,46 @@ impl Args {
     }
 }
 
-/// `Married(1, 2)`. Given its world, it has names beside ids.
-fn fact(row: &Mismatch, mut world: Option<&mut World>) -> String {
-    let show = |value: &Value| {
-        let plain = match if let Value::Ref { id, .. } = value { id } else { value } {
-            Value::Text(text) => format!("{text:?}"),
-            other => other.to_string(),
+fn plain(value: &Value) -> String {
+    match if let Value::Ref { id, .. } = value { id } else { value } {
+        Value::Text(text) => format!("{text:?}"),
+        other => other.to_string(),
+    }
+}
+
+fn written(row: &Mismatch, arguments: Vec<String>) -> String {
+    format!("{}({})", row.type_name, arguments.join(", "))
+}
+
+/// Writes facts for a table: with names beside ids, and of an existent's features only those that differ.
+struct Brevity<'d> {
+    /// Those of our world, and then of theirs.
+    existents: [Vec<TypeInfo>; 2],
+    rows: HashMap<(bool, Identity<'d>), &'d Mismatch>,
+}
+
+type Identity<'d> = (i64, &'d str, &'d str, Option<String>);
+
+fn identity(row: &Mismatch) -> Identity<'_> {
+    (row.tick, &row.type_name, row.verb, row.values.first().map(plain))
+}
+
+impl<'d> Brevity<'d> {
+    fn new(difference: &'d Difference, worlds: [&World; 2]) -> Self {
+        let existents = worlds.map(|world| world.types().into_iter().filter(is_existent).collect::<Vec<_>>());
+        let lives = difference.rows.iter().filter(|row| existents[0].iter().any(|ty| ty.name == row.type_name));
+        Self { rows: lives.map(|row| ((row.is_ours, identity(row)), row)).collect(), existents }
+    }
+
+    fn fact(&self, row: &'d Mismatch, world: &mut World) -> String {
+        let mut show = |value: &Value| world.label(value).map_or(plain(value), |it| format!("{} {it}", plain(value)));
+        let Some(ty) = self.existents[usize::from(!row.is_ours)].iter().find(|ty| ty.name == row.type_name) else {
+            return written(row, row.values.iter().map(show).collect());
         };
-        match world.as_mut().and_then(|world| world.label(value)) {
-            Some(label) => format!("{plain} {label}"),
-            None => plain,
-        }
-    };
-    format!("{}({})", row.type_name, row.values.iter().map(show).collect::<Vec<_>>().join(", "))
+        let (id, other) = (show(&row.values[0]), self.rows.get(&(!row.is_ours, identity(row))));
+        let differing =
+            (1..row.values.len()).filter(|&at| other.is_some_and(|it| it.values.get(at) != row.values.get(at)));
+        let features = differing.map(|at| format!("{}: {}", ty.columns[at].0, show(&row.values[at])));
+        written(row, [id].into_iter().chain(features).collect())
+    }
 }

@@ -157,9 +157,13 @@ impl Args {
         let options = global.options().threads(threads / workers);
         let (next, failed) = (AtomicU64::new(0), AtomicBool::new(false));
         let take = || (!failed.load(Relaxed)).then(|| next.fetch_add(1, Relaxed)).filter(|&index| index < runs);
+        // In ticks, so that a few long runs show it too. The runs are taken to be equally long.
+        let (progress, done) = (Progress::new(Some(runs), "ticks"), AtomicU64::new(0));
+        let report =
+            |more: u64, each: u64| progress.set_of(done.fetch_add(more, Relaxed) + more, each.saturating_mul(runs));
         let work = |finished: mpsc::Sender<_>| {
             while let Some(index) = take() {
-                let outcome = self.run_one(&self.trial(index), &options);
+                let outcome = self.run_one(&self.trial(index), &options, &report);
                 failed.fetch_or(outcome.is_err(), Relaxed);
                 finished.send((index, outcome)).expect("the receiver outlives the workers");
             }
@@ -173,18 +177,14 @@ impl Args {
                     return Err(Failure::Refused(format!("cannot start a thread: {error}\nhelp: lower --threads")));
                 }
             }
-            let progress = Progress::new(Some(runs), "runs");
-            let mut all = Vec::new();
-            for outcome in &outcomes {
-                all.push(outcome);
-                progress.set(all.len() as u64);
-            }
+            let mut all: Vec<_> = outcomes.iter().collect();
             all.sort_by_key(|&(index, _)| index);
             Ok(all)
         })
     }
 
-    fn run_one(&self, trial: &Trial, options: &Options) -> Result<Findings> {
+    /// `report` is told how many more ticks have run, and of how many.
+    fn run_one(&self, trial: &Trial, options: &Options, report: &(impl Fn(u64, u64) + Sync)) -> Result<Findings> {
         let mut world = World::from_file(&self.program, &trial.apply(options.clone()))?;
         let last = match &self.ticks {
             Some(count) => worlds::tick_after(&mut world, count, "--ticks")?,
@@ -192,7 +192,10 @@ impl Args {
         };
         // A pattern that is not there is found out before the run, and not after it.
         self.count_stories(&mut world)?;
-        world.run_to(last, &mut |_| {})?;
+        let mut told = -1;
+        let mut tell = |now: i64| report(now.abs_diff(std::mem::replace(&mut told, now)), last.abs_diff(-1));
+        world.run_to(last, &mut tell)?;
+        tell(last);
         let tables = self.queries.iter().map(|query| trial.ask(&mut world, query)).collect::<Result<_>>()?;
         let (constants, stories) = (trial.values(&mut world)?, self.count_stories(&mut world)?);
         Ok(Findings { tables, constants, stories, warnings: world.take_warnings() })

@@ -9,6 +9,7 @@ use crate::failure::Result;
 use crate::flags::Global;
 use crate::output::{Printer, reasons};
 use crate::progress::waiting;
+use crate::survey::facts;
 use crate::worlds;
 
 /// Explain a fact of a saved world, or why it does not hold
@@ -16,7 +17,8 @@ use crate::worlds;
 pub struct Args {
     /// A world, as `whilom run --out` saves it
     world: PathBuf,
-    /// Such as "Married(3, _)", "Married.end(3, 7)", "Talk(1, 2) at 40", "Person(3, mood: 5)" or "Charge[1, 2]"
+    /// Such as "Married(3, _)", "Married.end(3, 7)", "Talk(1, 2) at 40", "Person(3, mood: 5)" or "Charge[1, 2]". A name
+    /// will do for an id, as in "Married(Ada Finch, _)"
     fact: String,
     /// The tick to ask about: a number, a date or a duration [default: now, or an event's latest]
     #[arg(long, value_name = "T", allow_negative_numbers = true)]
@@ -36,7 +38,8 @@ pub fn run(args: Args, global: &Global) -> Result {
     worlds::using(worlds::open(&args.world, &global.options())?, |world| {
         args.with.iter().try_for_each(|file| world.define_file(file))?;
         let at = worlds::tick_of(world, args.at.as_deref())?;
-        print(world, &args.fact, at, args.depth, &mut global.printer())
+        let fact = facts::spelled_out(world, &args.fact, args.at.as_deref().unwrap_or("_"))?;
+        print(world, &fact, at, args.depth, &mut global.printer())
     })
 }
 

@@ -5,8 +5,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use whilom::{Value, World};
+use whilom_query::value::TickLength;
 
 use super::text::harmless;
+
+const MINUTE: i128 = 60_000_000_000;
 
 type TypeAndId = (Arc<str>, String);
 
@@ -23,6 +26,17 @@ impl<'w> Legend<'w> {
 
     pub fn date(&self, tick: i64) -> Option<String> {
         self.world.borrow().date(tick)
+    }
+
+    /// The same with the time of day, if a day has more than four ticks.
+    pub fn moment(&self, tick: i64) -> Option<String> {
+        let calendar = self.world.borrow().calendar()?;
+        let format = match calendar.length {
+            TickLength::Nanoseconds(each) if each < MINUTE => "%F %T",
+            TickLength::Nanoseconds(each) if each < 360 * MINUTE => "%F %R",
+            _ => return self.date(tick),
+        };
+        Some(calendar.moment(tick)?.strftime(format).to_string())
     }
 
     /// The name of each reference, made harmless, unless it would only repeat the id.

@@ -62,6 +62,20 @@ pub fn cut(text: &str, room: usize) -> Cow<'_, str> {
     Cow::Owned(if room == 0 { String::new() } else { format!("{}…", &text[..end]) })
 }
 
+/// A harmless text as lines that fit the terminal, if there is one. It is broken only after a `joint`, and has `first`
+/// before its first line and `rest` before the others.
+pub fn wrapped(first: &str, text: &str, rest: &str, joint: &str) -> String {
+    let (room, mut lines, mut line) =
+        (super::terminal::width().unwrap_or(usize::MAX), String::new(), first.to_string());
+    for (nth, piece) in text.split_inclusive(joint).enumerate() {
+        if nth > 0 && width(&line) + width(piece.trim_end()) > room {
+            lines.extend([std::mem::replace(&mut line, rest.into()).trim_end(), "\n"]);
+        }
+        line += piece;
+    }
+    if text.is_empty() { lines } else { lines + &line + "\n" }
+}
+
 /// `1 row`, `12,000 rows`.
 pub fn counted(count: u64, one: &str, many: &str) -> String {
     format!("{} {}", HumanCount(count), if count == 1 { one } else { many })

@@ -1,6 +1,8 @@
 //! Everything in a history that names one existent.
 
-use whilom::{TypeInfo, Value};
+use std::collections::HashMap;
+
+use whilom::{Beat, TypeInfo, Value};
 
 use super::Lens;
 use super::phrases::{atom, columns_naming, is_event, row};
@@ -115,4 +117,17 @@ fn rows(lens: &mut Lens, subject: &Subject, ty: &TypeInfo, columns: &[usize], ep
         }
     }
     Ok(())
+}
+
+/// At most so many of a life's events, in order. The commonest kinds are left out first.
+pub fn rarest(beats: &[Beat], limit: usize) -> Vec<&Beat> {
+    let mut counts = HashMap::<&str, usize>::new();
+    beats.iter().for_each(|it| *counts.entry(it.event()).or_default() += 1);
+    let mut kept: Vec<(usize, &Beat)> = beats.iter().enumerate().collect();
+    kept.sort_by_cached_key(|&(_, it)| (counts[it.event()], it.event()));
+    let cut = kept.get(limit).map(|(_, it)| it.event()).filter(|&event| event != kept[0].1.event());
+    kept.truncate(limit);
+    kept.retain(|(_, it)| Some(it.event()) != cut);
+    kept.sort_by_key(|&(at, _)| at);
+    kept.into_iter().map(|(_, it)| it).collect()
 }

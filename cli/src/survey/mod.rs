@@ -2,6 +2,7 @@
 //! ordinary queries, so it works for any program.
 
 pub mod episodes;
+pub mod facts;
 pub mod phrases;
 pub mod places;
 pub mod population;

@@ -14,6 +14,21 @@ pub fn tokens(text: &str) -> Vec<Token> {
 /// The events that every lasting type has, after a dot.
 pub const EVENTS: &[&str] = &["start", "end", "change", "expire"];
 
+/// The columns of `.status` that follow the domain.
+pub const STATUS: [&str; 11] = [
+    "state",
+    "since",
+    "why",
+    "attention",
+    "visibility",
+    "gameplay",
+    "narrative",
+    "uncertainty",
+    "importance",
+    "cost",
+    "spent",
+];
+
 pub fn is_event(ty: &TypeInfo) -> bool {
     matches!(ty.kind, "event" | "pattern")
 }
@@ -104,6 +119,12 @@ pub fn number(value: &Value) -> Option<f64> {
         Value::Float(float) => Some(float),
         _ => None,
     }
+}
+
+/// The least of 1, 2, 5, 10, 20 and so on that is no less than a positive number.
+pub fn round_step(least: f64) -> f64 {
+    let decade = 10f64.powf(least.log10().floor());
+    [1.0, 2.0, 5.0].map(|it| it * decade).into_iter().find(|&it| it >= least).unwrap_or(10.0 * decade)
 }
 
 /// How many ticks make a year, in a world that has years.

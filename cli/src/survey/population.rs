@@ -5,9 +5,13 @@ use whilom::{TypeInfo, Value};
 use super::Lens;
 use super::phrases::{any_row, atom_with, is_event, number, year};
 use crate::failure::Result;
+use crate::progress::waiting;
 
 /// The most ticks at which a population is counted.
 const SAMPLES: u64 = 200;
+/// A type with more changes than this has its means taken at only one in `THINNING` of them.
+const MANY_CHANGES: u64 = 1_000_000;
+const THINNING: usize = 8;
 
 pub struct Curve {
     /// The ticks from one point to the next.
@@ -24,33 +28,48 @@ pub struct Ages {
     pub sides: Vec<(Value, Vec<f64>)>,
 }
 
-fn step(lens: &Lens) -> i64 {
-    (lens.tick.unsigned_abs() + 1).div_ceil(SAMPLES) as i64
+fn step(lens: &Lens, since: i64) -> i64 {
+    (lens.tick.abs_diff(since) + 1).div_ceil(SAMPLES) as i64
 }
 
 /// Binds `t` to each tick that is sampled.
-fn samples(step: i64) -> String {
-    format!("{{ t in 0..now step {step} }} or {{ t = now }}")
+fn samples(since: i64, step: i64) -> String {
+    format!("{{ t in {since}..now step {step} }} or {{ t = now }}")
 }
 
-pub fn curve(lens: &mut Lens, ty: &TypeInfo) -> Result<Curve> {
-    let (step, now, any) = (step(lens), lens.tick, any_row(ty));
+/// From a tick that is not after the lens's.
+pub fn curve(lens: &mut Lens, ty: &TypeInfo, since: i64) -> Result<Curve> {
+    let (step, now, any) = (step(lens, since), lens.tick, any_row(ty));
     if !is_event(ty) {
-        return Ok(Curve { step, points: pairs(lens, &format!("{}, n = count {{ {any} at t }}", samples(step)))? });
+        return Ok(Curve {
+            step,
+            points: pairs(lens, &format!("{}, n = count {{ {any} at t }}", samples(since, step)))?,
+        });
     }
     // Periods are counted back from the last tick, so that the curve does not end in a part of one.
-    let mut points: Vec<(i64, i64)> = (0..=now / step).map(|back| (now - back * step, 0)).collect();
-    for (tick, count) in pairs(lens, &format!("{any} at t, n = count {{ {any} at t }}"))? {
-        points[((now - tick) / step) as usize].1 += count;
+    let mut points: Vec<(i64, i64)> = (0..=(now - since) / step).map(|back| (now - back * step, 0)).collect();
+    // A query refuses what is transient or has an error.
+    lens.ask(format!("n = count {{ {any} at now }}"))?;
+    for (tick, count) in waiting("counting", || lens.world.occurrences(&ty.name, now))? {
+        points.get_mut(((now - tick) / step) as usize).into_iter().for_each(|point| point.1 += count as i64);
     }
     points.reverse();
     Ok(Curve { step, points })
 }
 
 /// The mean of a column of a type that lasts, at the ticks of its curve in which it has any rows.
-pub fn means(lens: &mut Lens, ty: &TypeInfo, column: usize) -> Result<Vec<(Value, f64)>> {
-    let query = format!("{}, mean = avg(v) {{ {} at t }}", samples(step(lens)), atom_with(ty, &[(column, "v")]));
-    let answer = lens.ask(&query)?;
+pub fn means(lens: &mut Lens, ty: &TypeInfo, column: usize, since: i64) -> Result<Vec<(Value, f64)>> {
+    let (atom, step) = (atom_with(ty, &[(column, "v")]), step(lens, since));
+    // One query would hold every version of every row. Asked as of each tick, it reads only from the snapshot before.
+    if lens.world.info()?.types.iter().any(|(name, changes, _)| *name == ty.name && *changes > MANY_CHANGES) {
+        let mut means = vec![];
+        for tick in (since..lens.tick).step_by(THINNING * step as usize).chain([lens.tick]) {
+            let answer = Lens { world: lens.world, tick }.ask(format!("mean = avg(v) {{ {atom} }}"))?;
+            means.extend(answer.rows().filter_map(|row| Some((Value::Int(tick), number(&row[0])?))));
+        }
+        return Ok(means);
+    }
+    let answer = lens.ask(format!("{}, mean = avg(v) {{ {atom} at t }}", samples(since, step)))?;
     Ok((0..answer.len()).filter_map(|row| Some((answer.value(row, 0), number(&answer.value(row, 1))?))).collect())
 }
 

@@ -24,6 +24,7 @@ pub struct Subject {
 enum Likeness {
     Id,
     Name,
+    WordsOfName,
     PartOfName,
 }
 
@@ -53,8 +54,7 @@ pub fn with_ids(lens: &mut Lens, ty: &TypeInfo, ids: &[Value]) -> Result<Vec<Sub
 }
 
 /// All whose id or name fits, the best first.
-fn alike(lens: &mut Lens, who: &str) -> Result<Vec<(Likeness, Subject)>> {
-    let (types, wanted) = narrow(lens.world.types(), who);
+fn alike(lens: &mut Lens, types: Vec<TypeInfo>, wanted: &str) -> Result<Vec<(Likeness, Subject)>> {
     let mut found = Vec::new();
     for ty in types {
         let all = lens.ask(everyone(&ty))?;
@@ -71,13 +71,20 @@ fn alike(lens: &mut Lens, who: &str) -> Result<Vec<(Likeness, Subject)>> {
 
 /// All who may be meant, the likeliest first.
 pub fn search(lens: &mut Lens, who: &str) -> Result<Vec<Subject>> {
-    Ok(alike(lens, who)?.into_iter().map(|(_, subject)| subject).collect())
+    let (types, wanted) = narrow(lens.world.types(), who);
+    Ok(alike(lens, types, wanted)?.into_iter().map(|(_, subject)| subject).collect())
 }
 
 /// The one who is meant.
 pub fn find(lens: &mut Lens, who: &str) -> Result<Subject> {
-    let (all, wanted) = (alike(lens, who)?, narrow(lens.world.types(), who).1);
-    let best = all.first().map(|(likeness, _)| *likeness);
+    let (types, wanted) = narrow(lens.world.types(), who);
+    find_among(lens, types, wanted, true)
+}
+
+/// The one of these types who has an id, a name or, if that will do, part of one.
+pub fn find_among(lens: &mut Lens, types: Vec<TypeInfo>, wanted: &str, part_will_do: bool) -> Result<Subject> {
+    let all = alike(lens, types, wanted)?;
+    let best = all.first().map(|(likeness, _)| *likeness).filter(|&it| part_will_do || it <= Likeness::Name);
     let mut found: Vec<Subject> = all.into_iter().filter(|it| Some(it.0) == best).map(|it| it.1).collect();
     // An id that several types use means the chief of them.
     if best == Some(Likeness::Id) {
@@ -116,12 +123,26 @@ fn likeness(reference: &Value, name: Option<String>, wanted: &str) -> Option<Lik
         return Some(Likeness::Id);
     }
     let (name, wanted) = (name?.to_lowercase(), wanted.to_lowercase());
-    if name == wanted { Some(Likeness::Name) } else { name.contains(&wanted).then_some(Likeness::PartOfName) }
+    if name == wanted {
+        return Some(Likeness::Name);
+    }
+    words(&wanted).all(|word| name.contains(word)).then(|| {
+        let is_whole = words(&name).count() == words(&wanted).count() && words(&name).all(|it| wanted.contains(it));
+        if is_whole { Likeness::WordsOfName } else { Likeness::PartOfName }
+    })
+}
+
+/// They may come in any order, since data often has `Hughes, Billy`.
+fn words(name: &str) -> impl Iterator<Item = &str> {
+    name.split([' ', ',']).filter(|word| !word.is_empty())
 }
 
 fn ambiguous(legend: &Legend, wanted: &str, found: &[Subject]) -> Failure {
-    let line =
-        |one: &Subject| format!("\n  .life {} {}    {}", one.ty.name, one.values[0], legend.by_name(&one.values[0]));
+    let when = |tick: i64| legend.date(tick).unwrap_or_else(|| format!("tick {tick}"));
+    let line = |Subject { ty, values, start, end }: &Subject| {
+        let until = if let Value::Int(end) = end { format!(" to {}", when(*end)) } else { String::new() };
+        format!("\n  {} {}: {}, from {}{until}", ty.name, values[0], legend.by_name(&values[0]), when(*start))
+    };
     let listed: String = found.iter().take(LISTED).map(line).collect();
-    Failure::Refused(format!("`{wanted}` fits {} lives\nhelp: choose by id, as in{listed}", found.len()))
+    Failure::Refused(format!("`{wanted}` fits {} lives\nhelp: give the id of one:{listed}", found.len()))
 }

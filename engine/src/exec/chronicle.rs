@@ -30,6 +30,8 @@ impl<'a> Runner<'a> {
         sink: &mut Sink<'_, 'a>,
     ) -> Result<Outcome, Halt> {
         let (mut flow, mut count, size) = (Ok(()), 0, self.next_batch);
+        // The reading tells how far it has come, which a join with one stretch cannot.
+        let mut share = std::mem::take(&mut self.share);
         pass_over(self.scene, scan.source, &columns_read(scan), &mut |columns, len| {
             let (keys, columns) = columns.split_at(scan.keys.len());
             let slots = (!keys.is_empty()).then(|| self.sift_for_one(scan, keys, frame));
@@ -49,6 +51,7 @@ impl<'a> Runner<'a> {
             flow.is_ok() && (count == 0 || matches!(scan.gives, Gives::Each | Gives::Count(_)))
         })?;
         flow?;
+        share.finish();
         Ok(match scan.gives {
             Gives::Each => Outcome::PassedOn,
             gives => self.apply_counts(gives, vec![count as Word], step, frame),

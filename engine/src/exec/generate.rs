@@ -76,11 +76,12 @@ impl<'a> Runner<'a> {
         }
         columns.into_iter().for_each(|column| self.pool.give(column));
         self.take_faults(step, frame)?.into_iter().for_each(|row| ranges[row].2 = 0);
-        let limits = self.scene.meter.limits;
-        if ranges.iter().map(|range| range.2).sum::<u128>() > limits.visits().into() {
+        let (limits, total) = (self.scene.meter.limits, ranges.iter().map(|range| range.2).sum::<u128>());
+        if total > limits.visits().into() {
             return Err(limits.too_many_visits(step.span).into());
         }
-        let (mut join, mut ints) = (Join::new(self, step, frame, &[]), self.pool.empty_words());
+        let (mut join, mut ints) =
+            (Join::new(self, step, frame, &[]).expecting(|| total as usize), self.pool.empty_words());
         for (row, (mut next, by, count)) in ranges.into_iter().enumerate() {
             let mut left = count as usize;
             while left > 0 {
@@ -108,7 +109,8 @@ impl<'a> Runner<'a> {
     ) -> Result<Outcome, Halt> {
         let columns: Vec<Vec<Word>> = items.iter().map(|item| self.eval_words(item, frame)).collect();
         let failed = self.take_faults(step, frame)?;
-        let (mut join, mut words) = (Join::new(self, step, frame, &[]), self.pool.empty_words());
+        let mut join = Join::new(self, step, frame, &[]).expecting(|| frame.len * items.len());
+        let mut words = self.pool.empty_words();
         for row in (0..frame.len).filter(|row| failed.binary_search(row).is_err() && !items.is_empty()) {
             join.note(row, push_distinct(&columns, row, &mut words));
             if words.len() >= join.size() {

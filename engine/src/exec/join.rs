@@ -8,10 +8,11 @@ use whilom_query::value::Word;
 
 use super::frame::{BATCH, Frame};
 use super::runner::{Flow, Halt, Outcome, Runner, Sink};
+use super::share::Share;
 use crate::table::{Slot, gather};
 
 /// Fills batches with the rows of a parent batch, each repeated beside its matches.
-pub(super) struct Join<'j> {
+pub(super) struct Join<'j, 'a> {
     step: &'j Step,
     parent: &'j Frame,
     /// The variables that a match binds, and the columns that hold the matches.
@@ -21,24 +22,27 @@ pub(super) struct Join<'j> {
     slots: Vec<Slot>,
     size: usize,
     out: Frame,
+    share: Share<'a>,
+    /// How many rows it has yet to make, as far as that is known.
+    expected: usize,
 }
 
-impl<'j> Join<'j> {
-    pub fn new(runner: &mut Runner, step: &'j Step, parent: &'j Frame, binds: &'j [(VarId, &'j [Word])]) -> Join<'j> {
+impl<'j, 'a> Join<'j, 'a> {
+    pub fn new(runner: &mut Runner<'a>, step: &'j Step, parent: &'j Frame, binds: &'j [(VarId, &'j [Word])]) -> Self {
         let size = std::mem::replace(&mut runner.next_batch, BATCH);
         let runs = Vec::with_capacity(parent.len.min(size));
-        Join { step, parent, binds, runs, slots: runner.pool.positions(), size, out: runner.frame(0) }
+        let (slots, out, share) = (runner.pool.positions(), runner.frame(0), std::mem::take(&mut runner.share));
+        Join { step, parent, binds, runs, slots, size, out, share, expected: 0 }
+    }
+
+    /// Says how many rows it will make, so that a query's progress shows within it and not only when it finishes.
+    pub fn expecting(self, rows: impl FnOnce() -> usize) -> Self {
+        Join { expected: if self.share.is_empty() { 0 } else { rows() }, ..self }
     }
 
     /// Gives a parent row these matches.
     #[inline]
-    pub fn add<'a>(
-        &mut self,
-        runner: &mut Runner<'a>,
-        row: usize,
-        mut matches: &[Slot],
-        sink: &mut Sink<'_, 'a>,
-    ) -> Flow {
+    pub fn add(&mut self, runner: &mut Runner<'a>, row: usize, mut matches: &[Slot], sink: &mut Sink<'_, 'a>) -> Flow {
         while !matches.is_empty() {
             let (now, later) = matches.split_at(matches.len().min(self.size - self.slots.len()));
             if let [one] = now {
@@ -67,7 +71,7 @@ impl<'j> Join<'j> {
     }
 
     /// Passes on a batch in which a variable takes these words, and leaves them empty.
-    pub fn send_words<'a>(
+    pub fn send_words(
         &mut self,
         runner: &mut Runner<'a>,
         var: VarId,
@@ -80,12 +84,8 @@ impl<'j> Join<'j> {
     }
 
     /// Gives every parent row the first `count` slots, which needs only plain copies.
-    pub fn cross<'a>(
-        mut self,
-        runner: &mut Runner<'a>,
-        count: usize,
-        sink: &mut Sink<'_, 'a>,
-    ) -> Result<Outcome, Halt> {
+    pub fn cross(mut self, runner: &mut Runner<'a>, count: usize, sink: &mut Sink<'_, 'a>) -> Result<Outcome, Halt> {
+        self.expected = self.parent.len.saturating_mul(count);
         match count {
             0 => {}
             _ if count <= self.size => self.cross_whole(runner, count, sink)?,
@@ -96,7 +96,7 @@ impl<'j> Join<'j> {
 
     /// Each batch takes some parent rows with all their matches. The matches are then the same from batch to batch,
     /// and are written again only if a later step has changed them.
-    fn cross_whole<'a>(&mut self, runner: &mut Runner<'a>, count: usize, sink: &mut Sink<'_, 'a>) -> Flow {
+    fn cross_whole(&mut self, runner: &mut Runner<'a>, count: usize, sink: &mut Sink<'_, 'a>) -> Flow {
         let (rows_at_once, mut versions) = (self.size / count, SmallVec::<[_; 8]>::from_elem(None, self.binds.len()));
         for first in (0..self.parent.len).step_by(rows_at_once) {
             let rows = first..self.parent.len.min(first + rows_at_once);
@@ -115,7 +115,7 @@ impl<'j> Join<'j> {
         Ok(())
     }
 
-    fn cross_in_pieces<'a>(&mut self, runner: &mut Runner<'a>, count: usize, sink: &mut Sink<'_, 'a>) -> Flow {
+    fn cross_in_pieces(&mut self, runner: &mut Runner<'a>, count: usize, sink: &mut Sink<'_, 'a>) -> Flow {
         for row in 0..self.parent.len {
             for first in (0..count).step_by(self.size) {
                 let piece = first..count.min(first + self.size);
@@ -127,7 +127,7 @@ impl<'j> Join<'j> {
         Ok(())
     }
 
-    fn flush<'a>(&mut self, runner: &mut Runner<'a>, sink: &mut Sink<'_, 'a>) -> Flow {
+    fn flush(&mut self, runner: &mut Runner<'a>, sink: &mut Sink<'_, 'a>) -> Flow {
         self.binds.iter().for_each(|&(var, column)| gather(column, &self.slots, self.out.fill(var)));
         let len = self.slots.len();
         self.slots.clear();
@@ -135,7 +135,7 @@ impl<'j> Join<'j> {
     }
 
     /// Repeats the parent's columns beside the `len` matches that are in place, and passes the batch on.
-    fn send<'a>(&mut self, runner: &mut Runner<'a>, len: usize, sink: &mut Sink<'_, 'a>) -> Flow {
+    fn send(&mut self, runner: &mut Runner<'a>, len: usize, sink: &mut Sink<'_, 'a>) -> Flow {
         for &var in &self.step.keep {
             repeat(self.parent.column(var), &self.runs, len, self.out.overwrite(var));
         }
@@ -143,16 +143,21 @@ impl<'j> Join<'j> {
         self.pass_on(runner, len, sink)
     }
 
-    fn pass_on<'a>(&mut self, runner: &mut Runner<'a>, len: usize, sink: &mut Sink<'_, 'a>) -> Flow {
+    fn pass_on(&mut self, runner: &mut Runner<'a>, len: usize, sink: &mut Sink<'_, 'a>) -> Flow {
         self.out.len = len;
         runner.visit(len, self.step.span)?;
-        sink(runner, &mut self.out)
+        runner.share = self.share.split_off(len, self.expected);
+        self.expected = self.expected.saturating_sub(len);
+        let flow = sink(runner, &mut self.out);
+        runner.share.finish();
+        flow
     }
 
-    pub fn finish<'a>(mut self, runner: &mut Runner<'a>, sink: &mut Sink<'_, 'a>) -> Result<Outcome, Halt> {
+    pub fn finish(mut self, runner: &mut Runner<'a>, sink: &mut Sink<'_, 'a>) -> Result<Outcome, Halt> {
         if !self.slots.is_empty() {
             self.flush(runner, sink)?;
         }
+        self.share.finish();
         runner.pool.give_positions(self.slots);
         runner.pool.give_frame(self.out);
         Ok(Outcome::PassedOn)

@@ -17,6 +17,7 @@ mod read;
 mod runner;
 mod scan;
 mod scene;
+mod share;
 mod solver;
 
 pub(crate) use aggregate::Total;

@@ -172,7 +172,8 @@ impl<'a> Runner<'a> {
         let (keys, mut groups): (Vec<Word>, _) = (origins.of_row.iter().map(|&it| it.into()).collect(), vec![]);
         index.find(&[&keys], keys.len(), &mut groups);
         let columns: SmallVec<[(VarId, &[Word]); 8]> = binds.iter().copied().zip(results.columns(1..)).collect();
-        let mut join = Join::new(self, step, frame, &columns);
+        let total = || groups.iter().map(|&group| index.members(group).len()).sum();
+        let mut join = Join::new(self, step, frame, &columns).expecting(total);
         for (row, group) in groups.into_iter().enumerate() {
             join.add(self, row, index.members(group), sink)?;
         }

@@ -11,6 +11,7 @@ use whilom_query::value::{Ty, Word};
 
 use super::Scene;
 use super::frame::{BATCH, Frame, Pool};
+use super::share::Share;
 use crate::error::{Error, Trouble};
 
 /// Why a pipeline stops early.
@@ -57,6 +58,8 @@ pub(super) struct Runner<'a> {
     pub next_batch: usize,
     /// The nested bodies, by their origin, whose bindings are taken to be distinct for so many more batches.
     pub trusted: Vec<(VarId, u32)>,
+    /// That of the batch that is being pushed, until a join takes it.
+    pub share: Share<'a>,
     is_literal: bool,
     culprit: Option<Culprit>,
 }
@@ -69,8 +72,8 @@ impl Drop for Runner<'_> {
 
 impl<'a> Runner<'a> {
     pub fn new(scene: &'a Scene<'a>, plan: &'a Plan, is_literal: bool) -> Runner<'a> {
-        let (faults, trusted, culprit) = Default::default();
-        Runner { scene, plan, pool: Pool::borrow(), faults, next_batch: BATCH, trusted, is_literal, culprit }
+        let (faults, trusted, share, culprit) = Default::default();
+        Runner { scene, plan, pool: Pool::borrow(), faults, next_batch: BATCH, trusted, share, is_literal, culprit }
     }
 
     pub fn frame(&mut self, len: usize) -> Frame {

@@ -91,7 +91,7 @@ impl<'a> Runner<'a> {
     ) -> Result<Outcome, Halt> {
         let slots = self.sift_for_one(scan, &table.rows().pick(scan.keys.iter().map(|it| it.0)), frame);
         let binds = bound_columns(scan, table);
-        let mut join = Join::new(self, step, frame, &binds);
+        let mut join = Join::new(self, step, frame, &binds).expecting(|| slots.len());
         join.add(self, 0, &slots, sink)?;
         self.pool.give_positions(slots);
         join.finish(self, sink)
@@ -129,7 +129,8 @@ impl<'a> Runner<'a> {
             return Ok(self.apply_only_matches(firsts, table, scan, step, frame));
         }
         let (binds, matched) = (bound_columns(scan, table), self.pool.positions_where(&firsts, |slot| slot != ABSENT));
-        let mut join = Join::new(self, step, frame, &binds);
+        let total = || matched.iter().map(|&row| index.members(groups[row as usize]).len()).sum();
+        let mut join = Join::new(self, step, frame, &binds).expecting(total);
         for &row in &matched {
             join.add(self, row as usize, index.members(groups[row as usize]), sink)?;
         }

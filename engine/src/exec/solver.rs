@@ -11,6 +11,7 @@ use whilom_query::value::Word;
 use super::Scene;
 use super::frame::{BATCH, Frame};
 use super::runner::{Flow, Halt, Runner};
+use super::share::{self, Share};
 use crate::error::Trouble;
 use crate::table::Rows;
 
@@ -49,6 +50,8 @@ pub(crate) struct Solver {
     problem: Problem,
     pub reads: Reads,
     pub cost: Cost,
+    /// Whether it tells how far it has come.
+    pub is_gauged: bool,
     trigger: Trigger,
     needs_event: bool,
     /// Whether its atoms could be joined in more than one order.
@@ -77,6 +80,7 @@ impl Solver {
             problem,
             reads,
             cost: Cost::default(),
+            is_gauged: false,
             trigger,
             needs_event,
             has_joins,
@@ -114,7 +118,9 @@ impl Solver {
         let spread = scene.meter.threads > 1 && self.last_visited >= WORTH_SPREADING;
         // Growing step by step would copy a large result again and again.
         let room = if self.last_solutions > BATCH { self.last_solutions + self.last_solutions / 8 } else { 0 };
+        let gauge = self.is_gauged.then(share::gauge);
         let mut runner = Runner::new(scene, self.tuned(scene), false);
+        runner.share = Share::whole(gauge.as_ref());
         let result = runner.collect_all(inputs, len, spread, room);
         drop(runner);
         let rows = match result {
@@ -208,10 +214,13 @@ impl<'a> Runner<'a> {
         let (scene, plan, columns) = (self.scene, self.plan, frame.columns(next.live.iter().copied()));
         let share = frame.len.div_ceil(4 * scene.meter.threads).min(BATCH);
         let made = std::sync::atomic::AtomicUsize::new(out.len());
+        let (work, rows) = (std::mem::take(&mut self.share), frame.len);
         let parts = (0..frame.len).into_par_iter().step_by(share).map(|start| {
             let (mut runner, mut part) = (Runner::new(scene, plan, false), Rows::new(plan.outputs.len()));
             let mut frame = runner.frame_of(&next.live, &columns, start..frame.len.min(start + share));
+            runner.share = work.portion(frame.len, rows);
             runner.collect(steps, &mut frame, &mut part)?;
+            runner.share.finish();
             runner.pool.give_frame(frame);
             runner.hold(part.len() + made.fetch_add(part.len(), std::sync::atomic::Ordering::Relaxed), next.span)?;
             Ok(part)

@@ -27,6 +27,7 @@ pub(crate) use fact::{Fact, split_tick};
 use hashbrown::HashSet;
 pub use reason::Reason;
 use whilom_query::program::Program;
+use whilom_query::value::Tick;
 
 use crate::error::Error;
 use crate::world::Archive;
@@ -57,9 +58,11 @@ impl Inquiry<'_> {
     }
 }
 
-/// Opens a fact, then the facts that it rests on, and so on, a level at a time.
-pub(crate) fn explain(archive: Archive, fact: Fact, depth: usize) -> Result<Reason, Error> {
+/// Opens a fact, then the facts that it rests on, and so on, a level at a time. An event is taken at its last
+/// occurrence from its tick `through` another, if it has one.
+pub(crate) fn explain(archive: Archive, mut fact: Fact, through: Tick, depth: usize) -> Result<Reason, Error> {
     let mut inquiry = Inquiry { program: archive.present(), archive };
+    fact.tick = inquiry.last_occurrence(&fact, through)?.unwrap_or(fact.tick);
     let (mut root, mut opened) = (inquiry.cite(fact, ""), HashSet::new());
     for _ in 0..depth.clamp(1, MOST_DEPTH) {
         let mut level = vec![];

@@ -139,6 +139,11 @@ impl Inquiry<'_> {
         Ok(found.map_or_else(Vec::new, |(tick, rows)| self.smallest_first(fact.ty, &rows, tick)))
     }
 
+    pub(super) fn last_occurrence(&mut self, fact: &Fact, through: Tick) -> Result<Option<Tick>, Error> {
+        let Some(change) = fact.change.filter(|_| through > fact.tick) else { return Ok(None) };
+        Ok(self.really_changed(&Fact { tick: through, ..fact.clone() }, change, fact.tick)?.first().map(|it| it.tick))
+    }
+
     /// The fact about one row's identity, or a change to it.
     pub(super) fn fact_about(&self, found: &Found, change: Option<Change>) -> Fact {
         Fact::of(&self.program, found.ty, change, &found.row[..self.program.ty(found.ty).identity()], found.tick)

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use whilom_query::plan::Reads;
-use whilom_query::program::Kind;
+use whilom_query::program::{Change, Kind};
 use whilom_query::source::Source;
 use whilom_query::syntax::token::tokens;
 use whilom_query::value::TypeId;
@@ -54,6 +54,20 @@ impl World {
         let labels = self
             .with_scene(self.now(), &reads, None, |scene| Ok(values.iter().map(|it| label_in(scene, it)).collect()));
         labels.unwrap_or_else(|_| vec![None; values.len()])
+    }
+
+    /// Each tick through `last` in which a recorded event or pattern occurred, with how often. It reads no column.
+    #[doc(hidden)]
+    pub fn occurrences(&mut self, name: &str, last: i64) -> Result<Vec<(i64, usize)>, Error> {
+        let ty = self.program.find(name).ok_or_else(|| Error::request(format!("there is no type `{name}`")))?;
+        self.with_scene(last, &Reads { history: vec![ty], ..Reads::default() }, None, |scene| {
+            let mut counts = vec![];
+            scene.chronicle.each_stretch_of(scene.program, ty, Change::Occur, 0..=last, &[], &mut |log| {
+                counts.extend(log.ticks.chunk_by(i64::eq).map(|run| (run[0], run.len())));
+                Ok(())
+            })?;
+            Ok(counts)
+        })
     }
 
     /// Removes a view, pattern, `def` or `fn` that [`define`](Self::define) added, unless something still reads it.

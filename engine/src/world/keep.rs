@@ -131,7 +131,7 @@ impl World {
         if let Some(machine) =
             self.machine.as_mut().filter(|_| texts.count() > 2 * self.keeping.texts_in_use + SPARE_TEXTS)
         {
-            self.recalled = None;
+            (self.recalled, self.glimpses) = Default::default();
             machine.reclaim_texts();
             self.keeping.texts_in_use = texts.count();
         }

@@ -76,6 +76,8 @@ pub struct World {
     machine: Option<Box<Machine>>,
     /// What the last question about recorded history has read.
     recalled: Option<query::Recalled>,
+    /// What the last explanation found by running ticks again.
+    glimpses: why::Glimpses,
     meter: Meter,
     /// All work is done on these.
     threads: Arc<threads::Threads>,

@@ -164,6 +164,7 @@ impl World {
             home,
             machine: None,
             recalled: None,
+            glimpses: Default::default(),
             meter,
             threads: Arc::new(super::threads::Threads::start(threads)?),
             crew: Default::default(),

@@ -41,6 +41,7 @@ impl World {
     fn answer(&mut self, query: &Phrase, tick: Tick) -> Result<Answer, Error> {
         let (query, program) = (query.as_query(&self.program)?, self.program.clone());
         let mut solver = Solver::new(&program, problem(&query));
+        solver.is_gauged = true;
         let rows = self.with_scene(tick, &solver.reads.clone(), Some(&query), |scene| {
             let solutions =
                 solver.solve(scene).map_err(|trouble| trouble.within(&query.sources, query.clause.span, None))?;

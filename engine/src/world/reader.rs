@@ -92,15 +92,30 @@ impl World {
 
     /// A reader's world at its store's latest commit, unless that has another program.
     fn refreshed(mut self) -> Result<Option<World>, Error> {
+        Ok(self.refresh()?.then_some(self))
+    }
+
+    /// Moves a world that is only read to the last tick that another process has committed to its file, unless that has
+    /// another program.
+    #[doc(hidden)]
+    pub fn follow_writer(&mut self) -> Result<(), Error> {
+        if matches!(self.home, Home::Reading(_)) && self.chronicle.store.read()?.head()? != self.chronicle.head {
+            self.refresh()?;
+        }
+        Ok(())
+    }
+
+    /// Tells whether the program is still the same.
+    fn refresh(&mut self) -> Result<bool, Error> {
         let (head, ledger) = Ledger::latest(&self.chronicle.store)?;
         if ledger.revisions() != self.ledger.revisions() {
-            return Ok(None);
+            return Ok(false);
         }
         self.ledger = ledger;
         if std::mem::replace(&mut self.chronicle.head, head) != head {
             (self.machine, self.recalled) = (None, None);
             self.on_pool(|world| world.move_to([&world.program.clone(); 2], world.ledger.seed(), true))?;
         }
-        Ok(Some(self))
+        Ok(true)
     }
 }

@@ -55,7 +55,7 @@ impl World {
         }
         self.catch_up()?;
         self.gather_warnings();
-        self.recalled = None;
+        (self.recalled, self.glimpses) = Default::default();
         if afresh {
             self.chronicle.discard_scratch();
         }

@@ -46,6 +46,11 @@ impl World {
         })
     }
 
+    /// The last tick of the day that a text names, if it is a date without a time.
+    pub(super) fn end_of_day(&self, text: &str) -> Option<i64> {
+        self.parse_date(&format!("{}T23:59:59.999999999", text.trim().trim_matches('"'))).ok()?
+    }
+
     fn parse_int(&mut self, text: &str) -> Result<i64, Error> {
         if let Ok(int) = text.trim().parse() {
             return Ok(int);

@@ -5,6 +5,7 @@ mod rerun;
 mod scenes;
 
 pub(crate) use archive::Archive;
+pub(super) use rerun::Glimpses;
 pub(crate) use scenes::{Vantage, Viewer};
 
 use super::World;
@@ -16,7 +17,7 @@ impl World {
     /// Explains a fact as of a tick, or why it does not hold. `depth` is how many facts deep the tree is opened.
     ///
     /// A fact is an atom with values, such as `Married(3, _)` or `Talk(1, 2) at 40`, or a value, such as `Charge[1, 2]`.
-    /// Without a tick, state is taken as of `now` and an event at its latest occurrence.
+    /// An event `at` a date is looked for in all of that day's ticks. Without a tick, state is taken as of `now` and an event at its latest occurrence.
     ///
     /// ```
     /// let program = "event Spark(lamp: int);  relation Lit(lamp: int);  start Lit(n) when Spark(n);";
@@ -41,10 +42,13 @@ impl World {
             Some(at) => (self.parse_tick(at)?, true),
         };
         self.refuse_unrecorded(tick)?;
+        let through = at.and_then(|at| self.end_of_day(at)).map_or(tick, |last| last.min(self.now()));
         let fact = Fact { is_exact, ..Fact::parse(&self.program, atom, &fact.parameters, tick)? };
         self.on_pool(|world| {
             world.catch_up()?;
-            why::explain(Archive::new(world), fact, depth)
+            let reason = why::explain(Archive::new(world), fact, through, depth);
+            world.glimpses.shrink();
+            reason
         })
     }
 }

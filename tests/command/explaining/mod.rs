@@ -64,6 +64,38 @@ fn at_takes_a_tick_or_a_date() {
 }
 
 #[test]
+fn a_name_will_do_for_an_id() {
+    let sandbox = Sandbox::with_world();
+    let why = |fact: &str| sandbox.whilom(&format!("why family.whdb '{fact}'"));
+    let by_id = why("Married.end(1, 2)").success();
+    for arguments in ["Ada, Bo", r#""ada", b: Bo"#, "Ada (1), 2 Bo", "Ad, anyone"] {
+        assert_eq!(why(&format!("Married.end({arguments})")).success(), by_id, "{arguments}");
+    }
+    assert_eq!(sandbox.piping("repl family.whdb", ".why Married.end(Ada, Bo) at 4").success(), by_id);
+    why("Married(Rex, _)").fails(1, &["id or name `Rex`"]);
+    sandbox.write("cats.wh", r#"existent Cat(id: text, name: text); Cat("a", "Tom One"); Cat("b", "Tom Two");"#);
+    let cat = |who: &str| sandbox.piping("repl cats.wh", &format!(".why Cat({who})"));
+    assert!(cat("Tom Two").success().starts_with(r#"Cat(Tom Two ("b")) holds"#));
+    assert!(cat(r#""Two""#).success().starts_with(r#"Cat("Two") does not hold"#));
+    cat("Tom").fails(1, &["2 lives", "Cat b: Tom Two"]);
+}
+
+#[test]
+fn an_event_is_found_in_any_tick_of_a_day_and_the_shell_takes_the_latest() {
+    let sandbox = Sandbox::new();
+    sandbox.write("bell.wh", r#"calendar tick = 6 hours, start = "1900-01-01"; event Ring(); Ring() when now == 6;"#);
+    sandbox.whilom("run bell.wh --ticks 12 --out bell.whdb").success();
+    let why = |words: &str| sandbox.whilom(&format!("why bell.whdb {words}")).success();
+    let past = sandbox.piping("repl bell.whdb", ".at 9\n.why Ring()").success();
+    for tree in [why("'Ring() at 1900-01-02'"), why("'Ring()' --at 1900-01-02"), past] {
+        assert!(tree.starts_with("Ring() occurred in tick 6"), "{tree}");
+    }
+    for (at, tick) in [("1900-01-01", 0), ("1900-01-02T06:00", 5), ("1900-01-04", 12)] {
+        assert!(why(&format!("'Ring()' --at {at}")).starts_with(&format!("Ring() did not occur in tick {tick} ")));
+    }
+}
+
+#[test]
 fn what_is_not_a_fact_is_refused() {
     let sandbox = Sandbox::with_world();
     sandbox.whilom("why family.whdb 'Maried(1, 2)'").fails(1, &["no type `Maried`", "Married"]);

@@ -55,8 +55,18 @@ fn populations_are_those_of_the_shell() {
         assert_eq!(format!("tick,count\n{lines}"), shell);
     }
     assert_eq!(server.call("population", json!({ "type": "Person", "column": 3 }))["points"][8], json!([8, 2.5]));
+    let late = |ty| server.call("population", json!({ "type": ty, "since": 3, "at": 4 }))["points"].clone();
+    assert_eq!([late("Person"), late("Gift")], [json!([[3, 3], [4, 2]]), json!([[3, 1], [4, 0]])]);
     let ages = server.call("ages", json!({ "type": "Person", "at": 3 }));
     assert_eq!(each(&ages["sides"], "/counts"), json!([[0, 0, 0, 1], [0, 0, 0, 2]]));
+}
+
+#[test]
+fn the_means_of_a_type_with_very_many_changes_are_fewer() {
+    let program = "affinity Heat(i: int, value: int); set Heat[i] = 2 * i + now when i in 0..5100;";
+    let points = Server::of(program, 199).call("population", json!({ "type": "Heat", "column": 1 }))["points"].clone();
+    let ticks = (8..199).step_by(8).chain([199]);
+    assert_eq!(points, ticks.map(|tick| json!([tick, f64::from(5099 + tick)])).collect::<Json>());
 }
 
 #[test]
@@ -166,6 +176,20 @@ fn steps_and_inputs_are_durable_unless_they_are_refused() {
     while server.call("step", json!({ "ticks": "1900-01-12" }))["left"] != 0 {}
     drop((reader, server));
     assert_eq!(sandbox.csv("query family.whdb 'Person(p), t = now'"), "p,t\n1,11\n");
+}
+
+#[test]
+fn it_follows_another_writer_and_can_then_go_on() {
+    let sandbox = Sandbox::with_programs();
+    sandbox.whilom("run family.wh --ticks 3 --out family.whdb").success();
+    sandbox.write("more.wh", "view Spouse(p) when Married(1, p);");
+    let server = Server::start(&sandbox, "family.whdb --with more.wh");
+    let spouse = || server.call("rows", json!({ "type": "Spouse" }))["rows"][0][0]["label"].clone();
+    assert_eq!(spouse(), "Bo");
+    sandbox.whilom("run family.whdb --ticks 5").success();
+    assert_eq!(spouse(), "Cy");
+    assert_eq!(server.call("why", json!({ "fact": "Married(Ada, Cy)" }))["holds"], true);
+    assert_eq!(server.call("step", json!({}))["now"], 9);
 }
 
 #[test]

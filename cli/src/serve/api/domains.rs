@@ -11,23 +11,8 @@ use super::cells::{Who, cell};
 use super::map::{Spot, Window, bounds, thin};
 use crate::failure::{Failure, Result};
 use crate::survey::Lens;
-use crate::survey::phrases::{is_event, is_existent, row};
+use crate::survey::phrases::{STATUS, is_event, is_existent, row};
 use crate::survey::places::{self, Place};
-
-/// The columns of `.status` after the domain.
-const STATUS: [&str; 11] = [
-    "state",
-    "since",
-    "why",
-    "attention",
-    "visibility",
-    "gameplay",
-    "narrative",
-    "uncertainty",
-    "importance",
-    "cost",
-    "spent",
-];
 
 /// So many of a type are listed wherever they are, and if they are nowhere. Those that are awake come first.
 const ALWAYS_LISTED: usize = 2000;

@@ -1,10 +1,10 @@
 //! `search`, `life`, `episodes`, `told` and `ties`: one existent, and all that names it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
-use whilom::{Beat, TypeInfo, Value};
+use whilom::{TypeInfo, Value};
 
 use super::cells::{Who, cell, cells};
 use super::stories::beat;
@@ -95,20 +95,13 @@ fn episode(subject: &Subject, ty: &TypeInfo, episode: &Episode) -> Json {
     json!({ "start": episode.start, "end": cell(&episode.end), "row": values, "feature": role, "begins": begins, "ends": ends })
 }
 
-/// Past the limit, the commonest kinds of event are left out first.
 pub fn told(Call { lens, mut fields, .. }: Call) -> Result<Json> {
     let request: Request = fields.read()?;
     let (limit, (_, who)) = (limited(request.limit, 200, 5000)?, request.who.resolve(&lens)?);
     let beats = lens.world.life(&who, lens.tick)?;
-    let mut counts = HashMap::<&str, usize>::new();
-    beats.iter().for_each(|it| *counts.entry(it.event()).or_default() += 1);
-    let mut kept: Vec<(usize, &Beat)> = beats.iter().enumerate().collect();
-    kept.sort_by_key(|(_, it)| (counts[it.event()], it.event()));
-    let cut = kept.get(limit).map(|(_, it)| it.event()).filter(|&event| event != kept[0].1.event());
-    kept.truncate(limit);
-    kept.retain(|(_, it)| Some(it.event()) != cut);
-    kept.sort_by_key(|&(at, _)| at);
-    Ok(json!({ "total": beats.len(), "events": kept.iter().map(|(_, it)| beat(it)).collect::<Json>() }))
+    Ok(
+        json!({ "total": beats.len(), "events": episodes::rarest(&beats, limit).into_iter().map(beat).collect::<Json>() }),
+    )
 }
 
 pub fn ties(Call { mut lens, mut fields, .. }: Call) -> Result<Json> {

@@ -152,6 +152,9 @@ impl Desk {
             _ => &mut self.main,
         };
         let at = fields.take::<Time>("at", "a tick, or a text with a date or a duration")?;
+        if at.is_none() {
+            world.follow_writer()?;
+        }
         let tick = at.map_or(Ok(world.now()), |at| world.parse_tick(&at.text()))?;
         if !(0..=world.now()).contains(&tick) {
             return Err(Failure::Refused(format!("tick {tick} is not in this history, which ends at {}", world.now())));

@@ -9,7 +9,7 @@ use whilom::{TypeInfo, Value};
 use super::Call;
 use super::cells::cell;
 use crate::failure::{Failure, Result};
-use crate::survey::phrases::is_event;
+use crate::survey::phrases::{is_event, round_step};
 use crate::survey::population::{self, Ages, Curve};
 
 /// The most bars of one side of a pyramid.
@@ -32,13 +32,14 @@ impl Request {
 }
 
 pub fn curve(Call { mut lens, mut fields, .. }: Call) -> Result<Json> {
+    let since = fields.take("since", "a tick")?.unwrap_or(0).clamp(0, lens.tick);
     let request: Request = fields.read()?;
     let ty = lens.ty(&request.ty)?;
     if let Some((column, _)) = request.column.zip(request.column(&ty)?) {
-        let means = population::means(&mut lens, &ty, column)?;
+        let means = population::means(&mut lens, &ty, column, since)?;
         return Ok(json!({ "points": means.iter().map(|(tick, mean)| json!([cell(tick), mean])).collect::<Json>() }));
     }
-    let Curve { step, points } = population::curve(&mut lens, &ty)?;
+    let Curve { step, points } = population::curve(&mut lens, &ty, since)?;
     Ok(json!({ "points": points, "period": is_event(&ty).then_some(step) }))
 }
 
@@ -50,8 +51,7 @@ pub fn ages(Call { mut lens, mut fields, .. }: Call) -> Result<Json> {
         return Err(Failure::Refused(format!("that column has {} values, and the limit is {MAX_SIDES}", sides.len())));
     }
     let least = (sides.iter().flat_map(|(_, ages)| ages).fold(0.0, |most, age| age.max(most)) + 1.0) / BANDS;
-    let decade = 10f64.powf(least.max(1.0).log10().floor());
-    let width = [1.0, 2.0, 5.0].map(|it| it * decade).into_iter().find(|&it| it >= least).unwrap_or(10.0 * decade);
+    let width = round_step(least.max(1.0));
     let side = |(value, ages): &(Value, Vec<f64>)| {
         let mut bands = BTreeMap::<usize, u64>::new();
         ages.iter().for_each(|age| *bands.entry((age / width) as usize).or_default() += 1);

@@ -8,6 +8,7 @@ use serde_json::{Value as Json, json};
 use super::{Call, Nothing};
 use crate::failure::{Failure, Result};
 use crate::output::reasons;
+use crate::survey::facts;
 
 const MAX_DEPTH: usize = 10;
 
@@ -24,8 +25,9 @@ pub fn why(Call { lens, mut fields, .. }: Call) -> Result<Json> {
     let Request { fact, depth } = fields.read()?;
     let depth = Some(depth.unwrap_or(1)).filter(|depth| (1..=MAX_DEPTH).contains(depth));
     let depth = depth.ok_or(Failure::Usage(format!("`depth` is from 1 to {MAX_DEPTH}")))?;
-    // As in the shell, an event is taken at its latest occurrence unless the tick is past.
-    let reason = lens.world.why(&fact, Some(lens.tick).filter(|&tick| tick < lens.world.now()), depth)?;
+    // As in the shell, an event is taken at its latest occurrence.
+    let fact = facts::spelled_out(lens.world, &fact, "_")?;
+    let reason = lens.world.why(&fact, Some(lens.tick), depth)?;
     serde_json::from_str(&reasons::object(&reason)).map_err(|error| Failure::Refused(error.to_string()))
 }
 

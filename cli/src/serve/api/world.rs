@@ -10,6 +10,7 @@ use crate::failure::Result;
 pub fn describe(desk: &mut Desk, _: i64, mut fields: Fields) -> Result<Json> {
     let Nothing {} = fields.read()?;
     let mut main = exhibit(&mut desk.main)?;
+    desk.beside.iter_mut().try_for_each(|beside| beside.world.follow_writer())?;
     main["beside"] = desk.beside.as_mut().map(exhibit).transpose()?.into();
     Ok(main)
 }

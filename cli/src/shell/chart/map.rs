@@ -1,6 +1,6 @@
 //! Tiles on a grid, two characters wide so that they look square. `y` grows downward.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use console::style;
 
@@ -29,7 +29,8 @@ pub fn map(tiles: &[Tile]) -> String {
     let margin = label(ys.0).len().max(label(ys.1).len());
     let room = (super::width().saturating_sub(margin + 2) / 2, terminal::height().unwrap_or(60).max(48));
     let need = |(least, most): (f64, f64), room: usize| (most / room as f64 - least / room as f64).floor() + 1.0;
-    let scale = need(xs, room.0.max(2)).max(need(ys, room.1));
+    let pitch = pitch(tiles.iter().map(|tile| tile.x)).min(pitch(tiles.iter().map(|tile| tile.y)));
+    let scale = (need(xs, room.0.max(2)).max(need(ys, room.1)) / pitch).ceil() * pitch;
     let cell = |at: f64, least: f64| (at.floor() / scale - least / scale + 1e-9) as usize;
     let amounts = bounds(tiles.iter().filter_map(|tile| tile.amount));
     let marks = marks(tiles);
@@ -57,6 +58,13 @@ pub fn map(tiles: &[Tile]) -> String {
         keys.push((key.clone(), width(&key)));
     }
     format!("{text}{}\n{}", style(extent).dim(), legend(&keys))
+}
+
+/// The whole gap at which most of many places follow one another, or else 1. A finer cell would leave stripes.
+fn pitch(places: impl Iterator<Item = f64>) -> f64 {
+    let (places, mut gaps) = (places.map(|it| it as i64).collect::<BTreeSet<_>>(), BTreeMap::<u64, usize>::new());
+    places.iter().zip(places.iter().skip(1)).for_each(|(a, b)| *gaps.entry(b.abs_diff(*a)).or_default() += 1);
+    gaps.into_iter().find(|&(_, count)| count >= 4 && 2 * count >= places.len()).map_or(1.0, |(gap, _)| gap as f64)
 }
 
 /// Two letters for each kind: its first, and the earliest of its others that makes them its own.

@@ -55,12 +55,14 @@ fn examples(world: &mut World) -> Vec<String> {
     let mut examples = Vec::new();
     if let Some(ty) = subject::existents(&types).first() {
         let since = ty.look.born.map_or("s".into(), |at| format!("p.{}", ty.columns[at].0));
-        let (name, unit) = match year(world).filter(|&year| world.now() as f64 > 5.0 * year) {
-            Some(_) => ("years", format!("(min(e, now) - {since}) / 1 year")),
-            None => ("ticks", format!("min(e, now) - {since}")),
-        };
+        // Whole years would tie, and `1 year` is rounded to ticks.
+        let years = year(world).filter(|&year| world.now() as f64 > 5.0 * year);
+        let years = years.map(|year| format!(", years = floor(ticks / {year:?})")).unwrap_or_default();
         examples.push(format!("n = count {{ {}(_) }}", ty.name));
-        examples.push(format!("{}(p) during (s, e), {name} = {unit} order by {name} desc limit 3", ty.name));
+        examples.push(format!(
+            "{}(p) during (s, e), ticks = min(e, now) - {since}{years} order by ticks desc limit 3",
+            ty.name
+        ));
         types.sort_by_key(|it| (!it.look.partners, columns_naming(it, &ty.name).is_empty()));
     }
     examples.extend(types.iter().find(|ty| ty.kind == "relation").map(|ty| atom(ty) + " during (s, e) limit 10"));

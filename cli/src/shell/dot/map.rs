@@ -1,6 +1,6 @@
 //! `.map`: whatever has an `x` and a `y`, as tiles.
 
-use whilom::Answer;
+use whilom::{Answer, TypeInfo};
 
 use super::{Command, Takes, types};
 use crate::failure::{Failure, Result};
@@ -9,6 +9,8 @@ use crate::shell::Shell;
 use crate::shell::chart::{self, Tile};
 use crate::survey::phrases::number;
 use crate::survey::places;
+
+const FEW_LAYERS: usize = 5;
 
 pub const MAP: Command = Command {
     name: "map",
@@ -46,7 +48,7 @@ fn queries(shell: &mut Shell, argument: &str) -> Result<Vec<(String, String)>> {
         return Ok(vec![("row".into(), argument.into())]);
     }
     let types = match argument {
-        "" => places::layers(&shell.lens()),
+        "" => usual(places::layers(&shell.lens())),
         name => vec![types::named(&shell.world, name)?],
     };
     let queries: Vec<_> = types.iter().filter_map(|ty| Some((ty.name.clone(), places::tiles(ty)?))).collect();
@@ -55,6 +57,14 @@ fn queries(shell: &mut Shell, argument: &str) -> Result<Vec<(String, String)>> {
         return Err(Failure::Refused(format!("{which} columns named x and y\nhelp: give a query that binds x and y")));
     }
     Ok(queries)
+}
+
+/// A cell shows one thing. So where many types stand on a ground of squares, only it and the observer are drawn.
+fn usual(mut layers: Vec<TypeInfo>) -> Vec<TypeInfo> {
+    if layers.len() > FEW_LAYERS && layers.iter().any(|ty| ty.look.size.is_some()) {
+        layers.retain(|ty| ty.look.size.is_some() || ty.look.observer);
+    }
+    layers
 }
 
 fn tiles(legend: &Legend, name: &str, answer: &Answer) -> Result<Vec<Tile>> {

@@ -27,7 +27,7 @@ else from the start. The pyramid's sides are the first feature with two values, 
 fn run(shell: &mut Shell, argument: &str) -> Result {
     let (name, by) = argument.split_once(" by ").map_or((argument, None), |(name, by)| (name.trim(), Some(by.trim())));
     let ty = types::named(&shell.world, name)?;
-    let Curve { step, points: counts } = population::curve(&mut shell.lens(), &ty)?;
+    let Curve { step, points: counts } = population::curve(&mut shell.lens(), &ty, 0)?;
     if shell.printer.format != Format::Table {
         let mut sheet = Sheet::new(&["tick", "count"]);
         counts.iter().for_each(|&(tick, count)| sheet.push([Value::Int(tick), Value::Int(count)]));

@@ -3,7 +3,6 @@
 
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use whilom_query::program::{Change, Program};
@@ -17,13 +16,30 @@ use crate::table::Rows;
 use crate::tick::Proposal;
 
 const MOST_GLIMPSES: usize = 64;
+/// So many are kept for the next explanation, which is usually of a fact that this one left unopened.
+const KEPT_GLIMPSES: usize = 8;
+/// Whatever happened in a tick is explained by those before, and a machine cannot go back.
+const GLIMPSED_BEFORE: Tick = 3;
+
+/// The latest first. They hold words for texts, so they go when texts are reclaimed.
+#[derive(Default)]
+pub(crate) struct Glimpses(VecDeque<Arc<Glimpse>>);
+
+impl Glimpses {
+    pub fn shrink(&mut self) {
+        self.0.truncate(KEPT_GLIMPSES);
+    }
+
+    fn of(&self, tick: Tick) -> Option<Arc<Glimpse>> {
+        self.0.iter().find(|it| it.tick == tick).cloned()
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Reruns {
     machine: Option<Box<Machine>>,
     /// A machine in tick 0, and how many steps of the set-up have been asked of it.
     setting_up: Option<(u32, Box<Machine>)>,
-    glimpses: VecDeque<Rc<Glimpse>>,
 }
 
 /// What the chronicle lacks of one tick.
@@ -75,17 +91,19 @@ impl Archive<'_> {
         Ok(self.reruns.machine.insert(machine))
     }
 
-    pub(super) fn glimpse(&mut self, tick: Tick) -> Result<Rc<Glimpse>, Error> {
-        if let Some(known) = self.reruns.glimpses.iter().find(|it| it.tick == tick) {
-            return Ok(known.clone());
+    pub(super) fn glimpse(&mut self, tick: Tick) -> Result<Arc<Glimpse>, Error> {
+        if let Some(known) = self.world.glimpses.of(tick) {
+            return Ok(known);
         }
-        // Whatever happened in a tick is explained by the one before, and a machine cannot go back.
-        for tick in (tick - 1).max(0)..=tick {
-            let glimpse = Glimpse::of(self.rerun(tick, tick, &mut |_| {})?);
-            self.reruns.glimpses.truncate(MOST_GLIMPSES - 1);
-            self.reruns.glimpses.push_front(Rc::new(glimpse));
+        let reached = self.reruns.machine.as_ref().map(|it| it.now()).filter(|&now| now < tick).unwrap_or(0);
+        for tick in (tick - GLIMPSED_BEFORE).max(reached).max(0)..=tick {
+            if self.world.glimpses.of(tick).is_none() {
+                let glimpse = Glimpse::of(self.rerun(tick, tick, &mut |_| {})?);
+                self.world.glimpses.0.truncate(MOST_GLIMPSES - 1);
+                self.world.glimpses.0.push_front(Arc::new(glimpse));
+            }
         }
-        Ok(self.reruns.glimpses[0].clone())
+        Ok(self.world.glimpses.0[0].clone())
     }
 
     /// A machine after so many steps of the set-up, or all of them.

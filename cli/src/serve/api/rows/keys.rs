@@ -1,7 +1,6 @@
 //! A column's distinct values in order, so that sorting and filtering look at each only once.
 
 use std::cmp::Ordering;
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use whilom::{Answer, Value, World};
@@ -13,9 +12,9 @@ pub struct Keys {
     pub ranks: Vec<u32>,
 }
 
-/// What tells the values of one column apart.
-#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Identity {
+/// What orders the values of a column that are not all numbers.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Identity {
     None,
     Number(i64),
     Text(Arc<str>),
@@ -23,7 +22,7 @@ pub enum Identity {
 }
 
 impl Identity {
-    pub fn of(value: &Value) -> Self {
+    fn of(value: &Value) -> Self {
         match value {
             Value::Int(int) => Self::Number(*int),
             Value::Float(float) => Self::Number(float.to_bits() as i64),
@@ -48,14 +47,7 @@ pub fn compare(a: &Value, b: &Value) -> Ordering {
 
 impl Keys {
     pub fn of(world: &mut World, answer: &Answer, column: usize) -> Self {
-        let (mut seen, mut values) = (HashMap::new(), vec![]);
-        let mut number = |value: Value| {
-            *seen.entry(Identity::of(&value)).or_insert_with(|| {
-                values.push(value);
-                values.len() as u32 - 1
-            })
-        };
-        let mut ranks: Vec<u32> = (0..answer.len()).map(|row| number(answer.value(row, column))).collect();
+        let (values, mut ranks) = answer.distinct(column);
         let labels = world.labels(&values);
         let mut distinct: Vec<_> = values.into_iter().zip(labels).enumerate().collect();
         distinct.sort_by(|(_, a), (_, b)| a.1.cmp(&b.1).then_with(|| compare(&a.0, &b.0)));

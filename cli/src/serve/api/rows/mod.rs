@@ -163,7 +163,7 @@ pub fn summary(Call { mut lens, mut fields, tables, .. }: Call) -> Result<Json> 
     let table = request.table(&mut lens, tables, query)?;
     let mut columns = table.columns(ty.as_ref());
     for (at, column) in columns.as_array_mut().into_iter().flatten().enumerate() {
-        summary::describe(table.order.iter().map(|&row| table.answer.value(row as usize, at)), column);
+        summary::describe(&table.answer, at, &table.order, column);
     }
     Ok(json!({ "matching": table.order.len(), "columns": columns }))
 }

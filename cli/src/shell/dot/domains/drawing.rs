@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use whilom::Value;
 
 use super::{Line, STATUS, key};
-use crate::output::text::harmless;
+use crate::output::text::{harmless, wrapped};
 use crate::output::{Legend, Sheet};
 use crate::shell::phrases::number;
 
@@ -37,16 +37,14 @@ pub(super) fn drawn(legend: &Legend, way: &[bool], line: &Line) -> String {
         }
         _ => format!("{name} {}", short(&values[0])),
     };
-    let lines = [
-        format!("{branch}{}{}: {state} since tick {since}: {why}", key(&node.domain), name.unwrap_or_default()),
-        format!(
-            "{}   attention {attention} = max(visibility {visibility}, gameplay {gameplay}, narrative {narrative}) \
-             * uncertainty {uncertainty} * importance {importance} / cost {cost}; spent {spent}",
-            stem(way)
-        ),
-        format!("{}   {}", stem(way), node.summary.iter().map(field).collect::<Vec<_>>().join(", ")),
-    ];
-    lines[..if node.summary.is_empty() { 2 } else { 3 }].iter().map(|line| format!("{}\n", harmless(line))).collect()
+    let title = format!("{}{}: {state} since tick {since}: {why}", key(&node.domain), name.unwrap_or_default());
+    let score = format!(
+        "attention {attention} = max(visibility {visibility}, gameplay {gameplay}, narrative {narrative}) \
+             * uncertainty {uncertainty} * importance {importance} / cost {cost}; spent {spent}"
+    );
+    let (summary, indent) = (node.summary.iter().map(field).collect::<Vec<_>>().join(", "), stem(way) + "   ");
+    let lines = [(&branch, title, " "), (&indent, score, " "), (&indent, summary, ", ")];
+    lines.map(|(first, text, joint)| wrapped(first, &harmless(&text), &format!("{indent}  "), joint)).concat()
 }
 
 fn width(values: &[Value]) -> Option<f64> {

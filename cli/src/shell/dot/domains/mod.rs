@@ -11,7 +11,7 @@ use super::{Command, Takes, types};
 use crate::failure::{Failure, Result};
 use crate::output::{Format, Legend};
 use crate::shell::Shell;
-use crate::shell::phrases::{literal, number, row};
+use crate::survey::phrases::{STATUS, literal, number, row};
 
 pub const DOMAINS: Command = Command {
     name: "domains",
@@ -29,21 +29,6 @@ Of the roots, and of each domain's children, it shows the five that matter most,
 };
 
 const LIMIT: usize = 5;
-
-/// The columns of `.status` that follow the domain.
-const STATUS: [&str; 11] = [
-    "state",
-    "since",
-    "why",
-    "attention",
-    "visibility",
-    "gameplay",
-    "narrative",
-    "uncertainty",
-    "importance",
-    "cost",
-    "spent",
-];
 
 /// A root, or a child of a domain that is awake.
 struct Node {

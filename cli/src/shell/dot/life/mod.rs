@@ -6,19 +6,23 @@ use whilom::Value;
 
 use super::{Command, Takes};
 use crate::failure::Result;
-use crate::output::text::harmless;
+use crate::output::text::{counted, harmless};
 use crate::output::{Format, Legend, Sheet, messages};
+use crate::progress::waiting;
 use crate::shell::Shell;
 use crate::survey::episodes::{self, Episode, What};
 use crate::survey::phrases::{literal, year};
 use crate::survey::subject;
+
+/// The sentences of a life, unless all are asked for.
+const MAX_TOLD: usize = 200;
 
 pub const LIFE: Command = Command {
     name: "life",
     argument: "WHO",
     summary: "tell a life: its lifetime, relationships and events",
     details: "WHO is an id, a name or part of one, after its type if that is needed. What happened many
-times takes one line, unless `--all` follows. `--tell` gives sentences instead, for the events
+times takes one line, unless `--all` follows. `--tell` gives sentences instead, for the rarest events
 that a `tell` statement has words for.
 
   .life 7
@@ -29,10 +33,12 @@ that a `tell` statement has words for.
 };
 
 fn run(shell: &mut Shell, argument: &str) -> Result {
-    if let Some(who) = argument.strip_suffix("--tell") {
-        return tell(shell, who.trim());
+    let [all, tells] = ["--all", "--tell"].map(|flag| argument.split(' ').any(|word| word == flag));
+    let who = argument.split(' ').filter(|word| !matches!(*word, "--all" | "--tell")).collect::<Vec<_>>().join(" ");
+    let who = who.trim();
+    if tells {
+        return tell(shell, who, all);
     }
-    let (who, all) = argument.strip_suffix("--all").map_or((argument, false), |who| (who.trim(), true));
     let subject = subject::find(&mut shell.lens(), who)?;
     let episodes = episodes::gather(&mut shell.lens(), &subject)?;
     match shell.printer.format {
@@ -55,17 +61,25 @@ fn suggest_why(episodes: &[Episode]) {
     }
 }
 
-fn tell(shell: &mut Shell, who: &str) -> Result {
+fn tell(shell: &mut Shell, who: &str, all: bool) -> Result {
     let (subject, tick) = (subject::find(&mut shell.lens(), who)?, shell.tick());
-    let beats = shell.world.life(&subject.values[0], tick)?;
+    let beats = waiting("telling", || shell.world.life(&subject.values[0], tick))?;
     if beats.is_empty() {
         messages::note("no event of this life has words: give them as in `tell Talk(a, b) \"{a} talked to {b}.\";`");
     }
-    let told = beats.iter().filter_map(|beat| Some((beat.tick(), beat.sentence()?)));
-    if shell.printer.format == Format::Table {
-        let when = |tick: i64| shell.world.date(tick).unwrap_or_else(|| format!("tick {tick}"));
+    let is_table = shell.printer.format == Format::Table;
+    let kept = episodes::rarest(&beats, if is_table && !all { MAX_TOLD } else { usize::MAX });
+    let told = kept.iter().filter_map(|beat| Some((beat.tick(), beat.sentence()?)));
+    if is_table {
+        let legend = Legend::of(&mut shell.world);
+        let when = |tick: i64| legend.moment(tick).unwrap_or_else(|| format!("tick {tick}"));
         let lines: String = told.map(|(tick, sentence)| format!("{}  {}\n", when(tick), harmless(sentence))).collect();
-        return shell.printer.text(&lines);
+        shell.printer.text(&lines)?;
+        if kept.len() < beats.len() {
+            let total = counted(beats.len() as u64, "event", "events");
+            messages::status(&format!("these are the {} rarest of {total}: `--all` tells every one", kept.len()));
+        }
+        return Ok(());
     }
     let mut sheet = Sheet::new(&["tick", "sentence"]);
     told.for_each(|(tick, sentence)| sheet.push([Value::Int(tick), Value::Text(sentence.into())]));

@@ -4,7 +4,7 @@ use console::style;
 use whilom::Value;
 
 use crate::output::Legend;
-use crate::output::text::{counted, harmless};
+use crate::output::text::{counted, harmless, wrapped};
 use crate::shell::chart;
 use crate::survey::episodes::Episode;
 use crate::survey::subject::Subject;
@@ -35,7 +35,7 @@ pub fn draw(legend: &Legend, clock: Clock, subject: &Subject, episodes: &[Episod
     let last = episodes.iter().filter(|it| !it.is_derived).map(|it| it.start).fold(end(&episodes[0]), i64::max);
     let first = episodes.iter().map(|episode| episode.start).fold(subject.start, i64::min);
     let scale = Scale { first, last, cells: (chart::width() / 4).clamp(8, 30) };
-    let when = |tick: i64| legend.date(tick).unwrap_or_else(|| format!("{tick:>0$}", now.to_string().len()));
+    let when = |tick: i64| legend.moment(tick).unwrap_or_else(|| format!("{tick:>0$}", now.to_string().len()));
     let mut kinds = std::collections::HashMap::<&str, Vec<&Episode>>::new();
     episodes[1..].iter().for_each(|episode| kinds.entry(&episode.kind).or_default().push(episode));
     let mut text = heading(legend, clock, subject);
@@ -64,7 +64,11 @@ pub fn draw(legend: &Legend, clock: Clock, subject: &Subject, episodes: &[Episod
 
 /// The subject's own name would fill every line, so it is a dot in all but the first.
 fn name(value: &Value, subject: &Subject, legend: &Legend, is_first: bool) -> String {
-    if *value == subject.values[0] && !is_first { "·".into() } else { legend.with_id(value) }
+    if *value == subject.values[0] && !is_first { "·".into() } else { shown(value, legend) }
+}
+
+fn shown(value: &Value, legend: &Legend) -> String {
+    if let Value::Float(float) = value { chart::label(*float) } else { legend.with_id(value) }
 }
 
 fn heading(legend: &Legend, Clock { now, year }: Clock, subject: &Subject) -> String {
@@ -75,12 +79,21 @@ fn heading(legend: &Legend, Clock { now, year }: Clock, subject: &Subject) -> St
         _ => counted(ticks, "tick", "ticks"),
     };
     let reference = &subject.values[0];
-    let title = style(legend.by_name(reference)).bold();
-    let features = subject.ty.columns.iter().zip(&subject.values).skip(1);
+    let (name, id) = (legend.by_name(reference), harmless(&reference.to_string()).into_owned());
+    let key = format!("{} {id}", subject.ty.name);
+    let title = if name == id { style(key).bold().to_string() } else { format!("{}, {key}", style(name).bold()) };
+    let feature = |(at, ((name, _), value)): (usize, (&(String, String), &Value))| match value {
+        Value::Int(tick)
+            if subject.ty.look.born == Some(at)
+                && let Some(date) = legend.date(*tick) =>
+        {
+            format!("{name} = {tick} ({date})")
+        }
+        _ => format!("{name} = {}", shown(value, legend)),
+    };
     let features: Vec<String> =
-        features.map(|((name, _), value)| format!("{name} = {}", legend.with_id(value))).collect();
-    let features = if features.is_empty() { String::new() } else { features.join(", ") + "\n" };
-    format!("{title}, {} {}, {tense} for {length}\n{features}\n", subject.ty.name, harmless(&reference.to_string()))
+        subject.ty.columns.iter().zip(&subject.values).enumerate().skip(1).map(feature).collect();
+    format!("{title}, {tense} for {length}\n{}\n", wrapped("", &features.join(", "), "", ", "))
 }
 
 impl Scale {
