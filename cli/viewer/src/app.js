@@ -3,7 +3,7 @@
 import { abandon, isAbandoned } from "./api.js";
 import { fill, h, icon, link } from "./dom.js";
 import { PAGES } from "./pages/all.js";
-import { failure } from "./parts.js";
+import { empty, failure } from "./parts.js";
 import { searchBox } from "./search.js";
 import { currentPage, followAddress, notify, onChange } from "./state.js";
 import { buildTimeline } from "./timeline.js";
@@ -28,7 +28,8 @@ function turnTo(page) {
   const [root, notice] = [h("div", `page ${page.id}-page`), h("div", "notice")];
   fill(part("page"), notice, root);
   part("page").scrollTop = 0;
-  open = { page, notice, update: page.open(root) };
+  const lacking = async () => fill(root, empty(`Nothing for ${page.title}`, `This page needs ${page.needs}.`));
+  open = { page, notice, update: (page.isOffered?.() ?? true) ? page.open(root) : lacking };
   document.title = `${page.title} · ${world.name}`;
   const entry = (/** @type {Page} */ it) =>
     link(it.id, {}, { "aria-current": it === page && "page", title: it.title }, icon(it.icon), h("span", "", it.title));

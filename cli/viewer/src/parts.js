@@ -14,7 +14,10 @@ const rounded = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
 const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
 /** @param {number} value */
-export const figure = (value) => (Math.abs(value) >= 1000 ? whole.format(Math.round(value)) : rounded.format(value));
+export function figure(value) {
+  if (value && Math.abs(value) < 1e-4) return value.toExponential(1);
+  return Math.abs(value) >= 1000 ? whole.format(Math.round(value)) : rounded.format(value);
+}
 
 /** @param {number} value */
 export const compact = (value) => (Math.abs(value) < 10_000 ? figure(value) : short.format(value));
@@ -57,10 +60,20 @@ export function shown(cell, isTick = false) {
 }
 
 /**
+ * The same in a row without headings, where a number says nothing without the name of its column.
+ * @param {Cell} cell
+ * @param {string | undefined} column
+ */
+export const captioned = (cell, column) =>
+  typeof cell === "number" && column && column !== "value"
+    ? h("span", "", h("small", "", column), "\u00a0", plain(cell))
+    : shown(cell);
+
+/**
  * @param {Node[]} parts
  * @param {string} between
  */
-export const joined = (parts, between = ", ") => parts.flatMap((part, at) => (at ? [between, part] : [part]));
+export const joined = (parts, between = " · ") => parts.flatMap((part, at) => (at ? [between, part] : [part]));
 
 /**
  * @param {string} fact
@@ -90,8 +103,14 @@ export const card = (title, ...children) => h("section", "card", title && h("h2"
 export const empty = (title, ...advice) => h("div", "empty", h("strong", "", title), h("p", "", ...advice));
 
 /** @param {unknown} error */
-export const failure = (error) =>
-  h("pre", { class: "failure", role: "alert" }, error instanceof Error ? error.message : String(error));
+export function failure(error) {
+  const [first, ...rest] = (error instanceof Error ? error.message : String(error)).split("\n");
+  const details = rest.length > 0 && h("pre", "", rest.join("\n"));
+  return h("div", { class: "failure", role: "alert" }, h("p", "", prose(first)), details);
+}
+
+/** @param {string} text The server's, in which code is between backquotes. */
+export const prose = (text) => text.split("`").map((piece, nth) => (nth % 2 ? code(piece) : piece));
 
 /**
  * Fills one part of a page, so that its failure leaves the rest standing.

@@ -16,7 +16,7 @@ const STAYING = ["family", "network"];
 export const years = ({ start, end }) => `${roughly(start)} – ${typeof end === "number" ? roughly(end) : ""}`;
 
 export function searchBox() {
-  const label = "Find by name or id";
+  const label = "Find a name or id";
   const input = h("input", { type: "search", placeholder: label, "aria-label": label, oninput: search });
   const results = h("div", { class: "results", hidden: true });
   let searching = new AbortController();

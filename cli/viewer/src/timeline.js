@@ -14,6 +14,8 @@ const [BACK, ON] = ["M17 6v12l-8-6zM6.5 6v12", "M7 6v12l8-6zM17.5 6v12"];
 
 /** The least time between two frames of play. */
 const FRAME = 120;
+/** How often a saved world is looked at for new ticks. */
+const GLANCE = 2000;
 
 /**
  * Runs a world on, a slice of time in each call, for as long as `goOn` says so.
@@ -167,6 +169,22 @@ export function buildTimeline(root, drawn) {
     if (answer) fill(picture, sparkline(answer.points), sparkline(answer.points));
   }
 
+  /** Another process may be writing to a saved world. Whoever is in the present follows it. */
+  async function follow() {
+    const isIdle = () => !isMoving && !document.hidden && !("busy" in document.body.dataset);
+    const isBehind = async (/** @type {string} */ which, /** @type {number} */ now) =>
+      (await call("tick", { world: which })).tick !== now;
+    try {
+      const beside = world.beside?.saved && world.beside;
+      if (isIdle() && ((await isBehind("main", world.now)) || (beside && (await isBehind("beside", beside.now)))))
+        await loadWorld().then(notify);
+    } catch {
+      // The next thing that the user asks for says what is wrong.
+    }
+    setTimeout(follow, GLANCE);
+  }
+
+  if (world.saved || world.beside) setTimeout(follow, GLANCE);
   addEventListener("keydown", (event) => {
     const isElsewhere =
       event.target instanceof Element && event.target.closest("input, select, textarea, button, summary");

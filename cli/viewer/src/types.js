@@ -184,6 +184,7 @@
  * @property {string} title
  * @property {string} icon A path in a square of 24.
  * @property {() => boolean} [isOffered] Whether this world has anything for it.
+ * @property {string} [needs] What a world must have for that.
  * @property {(root: HTMLElement) => () => Promise<void>} open Builds it, and gives what brings it up to date.
  */
 

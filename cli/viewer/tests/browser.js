@@ -1,6 +1,6 @@
 // Starts `whilom serve` and a headless Chromium. WHILOM names the binary, and CHROMIUM the browser if it is not on the path.
 
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
@@ -21,6 +21,8 @@ export function launch() {
   if (!executablePath) throw new Error("there is no Chromium on the path: install it, or set CHROMIUM");
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
+
+export const whilom = (...args) => execFileSync(binary, args);
 
 /** Gives the address that the server prints, and what ends it. */
 export async function serve(...args) {

@@ -1,10 +1,13 @@
 // The pages in a real browser, against the real binary.
 
 import assert from "node:assert/strict";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { fileURLToPath } from "node:url";
 
-import { launch, serve, visit } from "./browser.js";
+import { launch, serve, visit, whilom } from "./browser.js";
 
 const CY = "<script>alert(1)</script><img src=x onerror=alert(2)>";
 let browser;
@@ -182,7 +185,7 @@ scene("a fork is shown beside its parent", async ({ page, open, text }) => {
   await page.click("text=Fork at 1900-01-02");
   await page.waitForSelector("text=What differs");
   assert.match(await text(".heading p"), /first differ at 1900-01-04/);
-  assert.match(await text(".differences tbody"), /Gift occurs\s+Ada, 5\s+Ada, 7/);
+  assert.match(await text(".differences tbody"), /Gift occurs\s+Ada · coins\s5\s+Ada · coins\s7/);
 });
 
 scene("a name stays text on every page", async ({ page, open, text }) => {
@@ -206,3 +209,37 @@ for (const program of ["bare.wh", "plain.wh"]) {
     [program],
   );
 }
+
+scene("a page that the world has nothing for says what it needs", async ({ open, text }) => {
+  await open("#/domains");
+  assert.match(await text(".empty"), /needs a domain/);
+});
+
+scene("a tie names what the other is, and why takes names", async ({ page, open, text, texts }) => {
+  await open("#/life?who=Person:1");
+  assert.deepEqual(await texts('.tie[data-type="Person"] li > span'), ["mother of Dee"]);
+  await open("#/why");
+  await page.fill(".query input", "Married.end(Ada, Bo)");
+  await page.click(".query button");
+  assert.match(await text(".reason"), /Married\.end\(Ada \(1\), Bo \(2\)\) occurred/);
+});
+
+scene("in a narrow window every page is in reach, and a graph has the whole width", async ({ page, open }) => {
+  await page.setViewportSize({ width: 400, height: 800 });
+  await open("#/rules");
+  const [last, graph] = await Promise.all(['nav [title="Forks"]', ".flow"].map((it) => page.locator(it).boundingBox()));
+  assert.ok(last.x + last.width <= 400 && graph.width > 350, JSON.stringify([last, graph]));
+});
+
+test("the present follows another process that runs the world", async (context) => {
+  const folder = mkdtempSync(join(tmpdir(), "whilom-"));
+  const world = join(folder, "hamlet.whdb");
+  whilom("run", fileURLToPath(new URL("hamlet.wh", import.meta.url)), "--ticks", "5", "--out", world);
+  const server = await serve(world);
+  const { page, open } = await visit(browser, server.address);
+  context.after(async () => (await page.close(), server.stop(), rmSync(folder, { recursive: true })));
+  await open("");
+  whilom("run", world, "--ticks", "3");
+  await page.waitForSelector('.tile[data-type="Married"] b:text-is("2")');
+  assert.equal(await page.inputValue("#slider"), "8");
+});

@@ -19,7 +19,7 @@ import { Viewport } from "./canvas.js";
  * @property {number[]} [shift] In its own widths, to part those that stand in one place.
  * @property {string} colour
  * @property {string} [kind] Its entry in the legend.
- * @property {string} [text] Written on it if there is room.
+ * @property {string} [text] Written on a tile, or beside a token with a ring, if there is room.
  * @property {number} [crowd] So many dots are drawn on it.
  * @property {number} [opacity]
  * @property {string} [ring] The colour of its outline.
@@ -28,6 +28,7 @@ import { Viewport } from "./canvas.js";
  */
 
 const MOST_DOTS = 15;
+const MOST_LABELS = 120;
 
 /**
  * Parts the tokens that stand at one point, as the seeds of a sunflower are parted, and sizes all of them so that each
@@ -136,10 +137,33 @@ export class Atlas {
       if (mark.shape === "tile" && size >= 17) inscribe(context, mark, x, y, size);
     }
     context.globalAlpha = 1;
+    this.#label(context);
     if (!this.hovered) return;
     const [x, y, size] = this.#pixels(this.hovered);
     outline(context, this.hovered, x, y, size);
     stroke(context, ink, 2);
+  }
+
+  /**
+   * Names the ringed tokens, the topmost first, where a name would cover neither another nor a ringed token.
+   * @param {CanvasRenderingContext2D} context
+   */
+  #label(context) {
+    const named = this.marks.filter((mark) => mark.shape === "token" && mark.ring && mark.text).slice(-MOST_LABELS);
+    const places = named.map((mark) => this.#pixels(mark));
+    const taken = places.map(([x, y, size]) => [x - size / 2, y - size / 2, x + size / 2, y + size / 2]);
+    const style = { fillStyle: themed("--ink"), strokeStyle: themed("--card"), lineWidth: 3, lineJoin: "round" };
+    Object.assign(context, style, { font: `10.5px ${themed("--sans")}`, textAlign: "left" });
+    for (const [nth, { text = "" }] of [...named.entries()].reverse()) {
+      const [[x, y, size], width] = [places[nth], context.measureText(text).width];
+      const isFree = (/** @type {number} */ left) =>
+        taken.every((box) => box[0] > left + width || box[2] < left || box[1] > y + 6 || box[3] < y - 6);
+      const left = [x + size / 2 + 4, x - size / 2 - 4 - width].find(isFree);
+      if (left === undefined) continue;
+      taken.push([left, y - 6, left + width, y + 6]);
+      context.strokeText(text, left, y + 4);
+      context.fillText(text, left, y + 4);
+    }
   }
 
   /** @param {CanvasRenderingContext2D} context */

@@ -56,14 +56,16 @@ function roundMarks(low, high, most, least = 0) {
  * @param {number} options.width
  * @param {number} [options.height]
  * @param {boolean} [options.isTime] Whether `x` is a tick. A click then goes there.
+ * @param {boolean} [options.hasZero] Whether the scale reaches 0.
  * @param {number} [options.cursor] The tick on the slider. What comes after it is paler.
  * @param {[number, string]} [options.flag] A tick to point out.
  */
-export function curves(series, { width, height = 240, isTime = true, cursor, flag }) {
+export function curves(series, { width, height = 240, isTime = true, hasZero = true, cursor, flag }) {
   const [xs, ys] = [0, 1].map((axis) => series.flatMap(({ points }) => points.map((point) => point[axis])));
   if (!xs.length) return h("p", "faint", "There is nothing to draw.");
   const [from, to] = [Math.min(...xs), Math.max(...xs)];
-  const levels = roundMarks(Math.min(0, ...ys), Math.max(0, ...ys), height / 50, +ys.every(Number.isInteger));
+  const base = hasZero ? 0 : ys[0];
+  const levels = roundMarks(Math.min(base, ...ys), Math.max(base, ...ys), height / 50, +ys.every(Number.isInteger));
   const [low, high] = [levels[0], levels[levels.length - 1]];
   const x = (/** @type {number} */ at) => LEFT + ((at - from) / (to - from || 1)) * (width - LEFT - RIGHT);
   const y = (/** @type {number} */ at) => height - BOTTOM - ((at - low) / (high - low)) * (height - TOP - BOTTOM);
@@ -79,7 +81,9 @@ export function curves(series, { width, height = 240, isTime = true, cursor, fla
   const onpointermove = (/** @type {MouseEvent} */ event) => {
     const at = under(event);
     guide.replaceChildren(upright("guide", at));
-    const values = facts(series.map((it) => [it.name, figure(valueAt(it.points, at) ?? 0)]));
+    const values = facts(
+      series.filter((it) => it.points[0]?.[0] <= at).map((it) => [it.name, figure(valueAt(it.points, at) ?? 0)]),
+    );
     showTip(event, h("strong", "", isTime ? when(at) : figure(at)), values);
   };
   const onpointerleave = () => (guide.replaceChildren(), hideTip());
@@ -97,9 +101,11 @@ export function curves(series, { width, height = 240, isTime = true, cursor, fla
 
   /** @param {number} at */
   function cursorAt(at) {
-    const dots = series.map(({ colour, points }) =>
-      svg("circle", { class: "dot", cx: x(at), cy: y(valueAt(points, at) ?? 0), r: 4, fill: colour }),
-    );
+    const dots = series
+      .filter(({ points }) => points[0]?.[0] <= at)
+      .map(({ colour, points }) =>
+        svg("circle", { class: "dot", cx: x(at), cy: y(valueAt(points, at) ?? 0), r: 4, fill: colour }),
+      );
     const veil = svg("rect", { class: "veil", x: x(at), y: 0, width: width - x(at), height: height - BOTTOM });
     return [veil, upright("cursor", at), ...dots];
   }
@@ -120,7 +126,7 @@ export function curves(series, { width, height = 240, isTime = true, cursor, fla
       .filter(([at]) => at >= from && at <= to)
       .map(([at, label]) => svg("text", { x: x(at), y: height - 6, "text-anchor": "middle" }, label)),
     drawn,
-    flag && [upright("flag", flag[0]), svg("text", { x: x(flag[0]) - 6, y: TOP, "text-anchor": "end" }, flag[1])],
+    flag && [upright("flag", flag[0]), svg("text", { x: x(flag[0]) + 6, y: TOP - 3 }, flag[1])],
     here,
     guide,
   );

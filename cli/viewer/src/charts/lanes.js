@@ -53,8 +53,14 @@ export async function lanesOf(who, type, scale) {
  * @param {string} column
  * @param {Type} type
  */
-export const roleName = (column, type) =>
-  column.length > 1 ? `as ${column}` : type.columns[0].name === column ? "to" : "from";
+const roleName = (column, type) =>
+  column.length > 1
+    ? /^(to|from|by|of|with)$/.test(column)
+      ? `(${column})`
+      : `as ${column}`
+    : type.columns[0].name === column
+      ? "to"
+      : "from";
 
 /**
  * @param {string} name
@@ -94,7 +100,7 @@ function packed([name, role], episodes, setting) {
   };
   if (isCrowded) lay(track, episodes, setting, false);
   const count = isCrowded && h("button", { onclick, title: "Show or hide the names" }, figure(episodes.length));
-  fill(lane, h("div", "name", name, h("small", "", role), count), track);
+  fill(lane, h("div", { class: "name", title: `${name} ${role}` }, name, h("small", "", role), count), track);
   return lane;
 }
 

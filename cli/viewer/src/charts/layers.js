@@ -65,7 +65,7 @@ export function drawLayers(layers, chosen = () => null) {
 function usualCrowd({ crowds }) {
   const size = (/** @type {Layer["crowds"][0]} */ crowd) => crowd.counts.reduce((a, b) => a + b, 0);
   const present = crowds.filter((crowd) => ["relation", "existent"].includes(typeNamed(crowd.type)?.kind ?? ""));
-  return present.sort((a, b) => size(b) - size(a))[0]?.type ?? "";
+  return present.filter(size).sort((a, b) => size(b) - size(a))[0]?.type ?? "";
 }
 
 /**

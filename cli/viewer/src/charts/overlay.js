@@ -2,7 +2,7 @@
 
 import { heat, kindColour, mixed, scaleOf } from "../colours.js";
 import { h, themed } from "../dom.js";
-import { facts, figure, nameOf, plain } from "../parts.js";
+import { brief, facts, figure, nameOf, plain } from "../parts.js";
 import { selection } from "../state.js";
 import { when } from "../time.js";
 import { baseOf, isSame, typeNamed } from "../world.js";
@@ -31,6 +31,10 @@ function depthOf(name) {
   const above = baseOf(columns.find((column) => column.name === owner)?.type ?? name);
   return above === name ? 0 : 1 + depthOf(above);
 }
+
+/** @param {Domain} domain Why it is as it is, without the folders of files or the whole of long ids. */
+export const reasonOf = ({ why }) =>
+  why.replace(/\S*\//g, "").replace(/\d+/g, (id) => brief(id).replace("…", "…\u2060"));
 
 /** @param {Domain} domain */
 export const titleOf = ({ who, kind }) => [nameOf(who), " ", kind && h("small", "", plain(kind))];
@@ -108,6 +112,7 @@ export function overlayMarks(layers, measure, observer) {
             ? "transparent"
             : quiet,
         kind: plain(value),
+        text: isAwake && !isTile ? (domain.who.label ?? (domain.kind === null ? type : plain(domain.kind))) : "",
         ring: isSame(domain.who, selected) ? ink : isAwake ? accent : undefined,
         who: domain.who,
         tip: () => [h("strong", "", titleOf(domain)), describe(domain)],
@@ -231,12 +236,7 @@ export function describe(domain) {
   return h(
     "div",
     "domain",
-    h(
-      "p",
-      "",
-      h("span", `state ${domain.state}`, domain.state),
-      ` since ${when(domain.since)}: ${domain.why.replace(/\S*\//g, "")}`,
-    ),
+    h("p", "", h("span", `state ${domain.state}`, domain.state), ` since ${when(domain.since)}: ${reasonOf(domain)}`),
     facts([...fields, ["attention", figure(domain.attention)], ["spent", figure(domain.spent)]]),
     h("small", "", `attention = max(${interests.join(", ")}) × ${rest[0]} × ${rest[1]} ÷ ${rest[2]}`),
   );

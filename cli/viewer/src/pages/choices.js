@@ -37,7 +37,10 @@ export function recently(type, rows = RECENT) {
 export async function someone(types) {
   const chosen = selection();
   if (chosen && types.some((type) => type === typeNamed(chosen.type))) return chosen;
-  for (const { name } of types) {
+  // One with a name makes a better first life than one with only an id.
+  for (const { name } of types.toSorted(
+    (a, b) => Number(!a.show.label.length) - Number(!b.show.label.length) || Number(a.domain) - Number(b.domain),
+  )) {
     const query = `${name}(p) during (_s, _e) order by _s > ${tick()}, _e <= ${tick()}, _s == 0, _s limit 1`;
     const who = (await ask("rows", { query, at: world.now })).rows[0]?.[0];
     if (!isRef(who)) continue;

@@ -4,7 +4,7 @@ import { ask, call } from "../api.js";
 import { Atlas } from "../charts/atlas.js";
 import { legend } from "../charts/bars.js";
 import { boundsOf, drawLayers } from "../charts/layers.js";
-import { describe, measuresOf, overlayMarks, surroundings, titleOf } from "../charts/overlay.js";
+import { describe, measuresOf, overlayMarks, reasonOf, surroundings, titleOf } from "../charts/overlay.js";
 import { mixed } from "../colours.js";
 import { fill, h, themed, whenChanged } from "../dom.js";
 import { failure, figure, heading, lifeLink, menu, segments } from "../parts.js";
@@ -29,6 +29,7 @@ export const domains = {
   title: "Domains",
   icon: "M4 4h16v16H4zM12 4v16M4 12h16M16 12v8M12 16h8",
   isOffered: () => world.types.some((type) => type.domain),
+  needs: "a domain",
   open(root) {
     const [top, note, trouble, panel, topChanged] = [
       h("div"),
@@ -71,7 +72,7 @@ export const domains = {
         scale,
         h("h3", "", measure.name),
         legend(overlay.scale, (kind) => atlas.stress(kind), 8),
-        h("small", "", h("i", "swatch ring"), "awake"),
+        h("small", "", h("i", "swatch ring"), "awake", observer?.places.length ? "\u2003★ observer" : ""),
       );
       fill(panel, chosen(layers), census(layers), wakeful(visible));
     };
@@ -175,9 +176,9 @@ function census(layers) {
 function wakeful(layers) {
   const awake = layers.flatMap((layer) => layer.domains).filter((domain) => domain.state !== "asleep");
   const entry = (/** @type {Domain} */ domain) => {
-    const { who, state, why } = domain;
+    const { who, state } = domain;
     const name = h("button", { class: "plain", onclick: () => set({ who: keyOf(who) }) }, titleOf(domain));
-    return h("li", "", name, h("span", `state ${state}`, state), h("small", "", why.replace(/\S*\//g, "")));
+    return h("li", "", name, h("span", `state ${state}`, state), h("small", "", reasonOf(domain)));
   };
   const rest = awake.length > LISTED && h("li", "faint", `and ${figure(awake.length - LISTED)} more`);
   const listed = awake

@@ -20,6 +20,7 @@ export const family = {
   title: "Families",
   icon: "M3 10h5v4H3zM16 4h5v4h-5zM16 16h5v4h-5zM8 12h4M16 6h-4v12h4",
   isOffered: () => existents().some(hasFamily),
+  needs: "a type that names parents",
   open(root) {
     const [top, box, treeChanged] = [h("div"), h("section", "card tree"), whenChanged()];
     fill(root, top, box);

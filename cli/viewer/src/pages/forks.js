@@ -6,11 +6,11 @@ import { curves } from "../charts/curve.js";
 import { boundsOf, drawLayers } from "../charts/layers.js";
 import { nthColour } from "../colours.js";
 import { fill, h, whenChanged } from "../dom.js";
-import { attempt, card, empty, failure, figure, heading, joined, menu, plain, shown, swatch } from "../parts.js";
+import { attempt, captioned, card, empty, failure, figure, heading, joined, menu, plain, swatch } from "../parts.js";
 import { get, notify, set, tick, travel } from "../state.js";
 import { when } from "../time.js";
 import { run } from "../timeline.js";
-import { isRef, loadWorld, mainType, recorded, typeNamed, world } from "../world.js";
+import { isRef, isSame, loadWorld, mainType, recorded, typeNamed, world } from "../world.js";
 import { typeChoices } from "./choices.js";
 import { hasMap, isUsual } from "./map.js";
 
@@ -89,7 +89,7 @@ function forkForm() {
   const [input, constant, seed] = [
     field("Input", `end ${mainType()?.name ?? "Person"}(7)`),
     field("Constant", "NAME=VALUE"),
-    field("Seed", "1"),
+    field("Seed", "same"),
   ];
   const [fork, more, status] = [
     h("button", "primary"),
@@ -138,9 +138,9 @@ function forkForm() {
   }
 
   const labelled = [
-    ["do", input],
-    ["set", constant],
-    ["seed", seed],
+    ["Input", input],
+    ["Constant", constant],
+    ["Seed", seed],
   ].map(([label, box]) => h("label", "menu", h("span", "", label), box));
   const onsubmit = (/** @type {Event} */ event) => (event.preventDefault(), busy(make));
   const element = h("form", { class: "card fork", onsubmit }, labelled, fork, more, status);
@@ -155,15 +155,20 @@ function forkForm() {
  */
 async function populations(type, beside, first, box) {
   const at = Math.min(world.now, beside.now);
-  const answers = await Promise.all(["main", "beside"].map((which) => ask("population", { type, world: which, at })));
+  // What they share is only the lead-in.
+  const since = first === null ? 0 : Math.max(0, first - Math.max(2, Math.ceil((at - first) / 4)));
+  const answers = await Promise.all(
+    ["main", "beside"].map((which) => ask("population", { type, world: which, since, at })),
+  );
   const series = answers.map(({ points }, nth) => ({
     name: [world, beside][nth].name,
     colour: nthColour(nth),
-    points,
+    points: nth ? points.filter((_, place) => first === null || (points[place + 1]?.[0] ?? Infinity) >= first) : points,
   }));
   return curves(series, {
     width: box.clientWidth,
     height: 210,
+    hasZero: false,
     cursor: tick(),
     flag: first === null ? undefined : [first, "they part"],
   });
@@ -193,18 +198,23 @@ function differences(groups, isFirst, beside) {
   // A life that only the second world has cannot be opened.
   const side = (
     /** @type {Side} */ { total, rows },
-    /** @type {(cell: Cell) => Node} */ show,
-    /** @type {string} */ type,
+    /** @type {Side} */ other,
+    /** @type {string} */ name,
+    /** @type {boolean} */ hasLinks,
   ) => {
-    const cut = (/** @type {Cell[]} */ row) =>
-      typeNamed(type)?.kind === "existent" && isRef(row[0])
-        ? row.filter((_, at) => !typeNamed(type)?.show.label.includes(at))
-        : row;
-    const lines = rows.slice(0, 3).map((row) => h("div", "", joined(cut(row).map((cell) => show(cell)))));
+    const type = typeNamed(name);
+    // Of an existent, only the features that differ.
+    const columns = (/** @type {Cell[]} */ row) => {
+      const twin = other.rows.find((it) => isSame(it[0], row[0]));
+      return [...row.keys()].filter((at) => type?.kind !== "existent" || !at || (twin && !isSame(twin[at], row[at])));
+    };
+    const show = (/** @type {Cell} */ cell, /** @type {number} */ at) =>
+      isRef(cell) && !hasLinks ? new Text(plain(cell)) : captioned(cell, type?.columns[at]?.name);
+    const lines = rows.slice(0, 3).map((row) => h("div", "", joined(columns(row).map((at) => show(row[at], at)))));
     return h(
       "td",
       "",
-      total ? lines : h("span", "faint", "nothing"),
+      total ? lines : h("span", "faint", "–"),
       total > 3 && h("small", "", `and ${figure(total - 3)} more`),
     );
   };
@@ -213,8 +223,8 @@ function differences(groups, isFirst, beside) {
       "tr",
       "",
       h("th", "", it.type, " ", h("small", "", it.verb)),
-      side(it.main, shown, it.type),
-      side(it.beside, (cell) => new Text(plain(cell)), it.type),
+      side(it.main, it.beside, it.type, true),
+      side(it.beside, it.main, it.type, false),
     );
   const heads = [world, beside].map((it, nth) =>
     h("th", "", swatch(nthColour(nth)), `Only ${it.name.startsWith("with ") ? "" : "in "}${it.name}`),

@@ -30,6 +30,7 @@ export const life = {
   title: "Lives",
   icon: "M12 11.5a3.5 3.5 0 1 0 0-7 3.5 3.5 0 0 0 0 7zM5 20c.5-4 3.3-5.5 7-5.5s6.5 1.5 7 5.5",
   isOffered: () => existents().length > 0,
+  needs: "an existent",
   open(root) {
     const [top, chart, told, then] = [h("div"), h("section", "card lanes"), h("div"), h("section", "card standing")];
     fill(root, top, h("div", "split", h("div", "column", chart, told), then));
@@ -74,7 +75,7 @@ function title({ who, start, end }, type) {
   const button = { class: "button" };
   return heading(
     nameOf(who),
-    `${who.type} ${who.id} · ${span}`,
+    who.label === undefined && nameOf(who).endsWith(who.id) ? span : `${who.type} ${who.id} · ${span}`,
     hasFamily(type) && link("family", {}, button, "Family tree"),
     recorded().some((it) => referents(it).length > 1 && referents(it).includes(type.name)) &&
       link("network", { steps: 1 }, button, "Network"),

@@ -19,11 +19,13 @@ import { lifeOf, standing } from "./standing.js";
 const FEW = 5;
 
 /**
- * Whether a layer is shown unasked. Among many, tables and views mostly repeat the existents.
+ * Whether a layer is shown unasked. Among many, tables and views mostly repeat the existents, and domains have a page of
+ * their own.
  * @param {Drawn} layer
  * @param {Drawn[]} all
  */
-export const isUsual = (layer, all) => all.length <= FEW || layer === all[0] || layer.type.kind === "existent";
+export const isUsual = (layer, all) =>
+  all.length <= FEW || layer === all[0] || (layer.type.kind === "existent" && !layer.type.domain);
 
 export const hasMap = () => world.types.some((type) => type.show.x !== null && !isEvent(type));
 
@@ -33,6 +35,7 @@ export const map = {
   title: "Map",
   icon: "M4 6.5l5-2 6 2 5-2v13l-5 2-6-2-5 2zM9 4.5v13M15 6.5v13",
   isOffered: hasMap,
+  needs: "a type with an x and a y",
   open(root) {
     const atlas = new Atlas((mark) => set({ who: mark?.who ? keyOf(mark.who) : null }), notify);
     const [top, chosen, keys] = [h("div"), h("div", "standing"), h("div")];
@@ -103,14 +106,22 @@ function key({ layer, type, colour, crowd, scale }, isVisible, isOpen, atlas) {
   const settings = [
     columns.length > 0 &&
       menu("Colour", choices(columns.map((it) => it.name)), type.columns[colour ?? -1]?.name ?? "", choose("colour")),
-    layer.crowds.length > 0 && menu("Dots", choices(layer.crowds.map((it) => it.type)), crowd, choose("crowd")),
+    layer.crowds.length > 0 && menu("A dot per", choices(layer.crowds.map((it) => it.type)), crowd, choose("crowd")),
     legend(scale, (kind) => atlas.stress(kind)),
   ];
   const title = h(
     "h2",
     "",
     box,
-    h("button", { class: "plain", onclick: () => set({ layer: type.name }) }, type.name),
+    h(
+      "button",
+      {
+        class: "plain",
+        "aria-expanded": String(isVisible && isOpen),
+        onclick: () => set({ layer: type.name, [`show.${type.name}`]: "true" }),
+      },
+      type.name,
+    ),
     h("small", "", figure(layer.total)),
   );
   return h("div", { class: "layer", "data-type": type.name }, title, isVisible && isOpen && settings);

@@ -20,7 +20,7 @@ function usualTypes() {
       .slice(0, 2)
       .filter((name) => name === (selection()?.type ?? mainType()?.name)).length;
   const worth = (/** @type {Type} */ type) =>
-    (type.changes === 0 ? -8 : 0) + 2 * own(type) + Number(type.kind === "relation");
+    (type.changes === 0 ? -8 : 0) + 2 * own(type) + Number(type.kind === "relation") - Number(type.kind === "pattern");
   const best = Math.max(...linking().map(worth));
   return linking()
     .filter((type) => worth(type) === best)
@@ -34,6 +34,7 @@ export const network = {
   title: "Network",
   icon: "M6 9a2 2 0 1 0 0-4 2 2 0 0 0 0 4zM18 11a2 2 0 1 0 0-4 2 2 0 0 0 0 4zM10 20a2 2 0 1 0 0-4 2 2 0 0 0 0 4zM8 7.3l8 1.4M6.7 9l2.6 7M16.7 10.6l-5.4 5.8",
   isOffered: () => linking().length > 0,
+  needs: "a type with two references",
   open(root) {
     const [top, note, panel, graph, topChanged] = [
       h("div"),
@@ -55,7 +56,7 @@ export const network = {
       const period = events.length ? `, and events since ${when(since)}` : "";
       fill(
         note,
-        `${cut}${counted(answer.total, "node")}, with ${counted(answer.edges.length, "tie")} at ${when(tick())}${period}`,
+        `${cut}${counted(answer.total, "existent")}, with ${counted(answer.edges.length, "tie")} at ${when(tick())}${period}`,
       );
       graph.show(answer);
       fill(panel, neighbourhood(answer));
@@ -109,7 +110,7 @@ function neighbourhood({ nodes, edges, types }) {
   if (at < 0) {
     const best = nodes.toSorted((a, b) => b.degree - a.degree).slice(0, 20);
     return [
-      h("h2", "", "Best connected"),
+      h("h2", "", "Best connected", h("small", "", "by count of ties")),
       best.length ? h("ul", "legend", best.map(entry)) : h("p", "faint", "There are no such ties at this tick."),
     ];
   }

@@ -44,12 +44,17 @@ export const overview = {
   },
 };
 
-/** The existents, and then the relations among the chief of them. */
+/** The existents, and then the relations among the chief of them, and then events. */
 function featured() {
   const isSocial = (/** @type {Type} */ type) => referents(type).filter((name) => name === mainType()?.name).length > 1;
   const rank = (/** @type {Type} */ type) => (type.kind === "relation" ? 0 : 2) + (isSocial(type) ? 0 : 1);
   const others = recorded().filter((type) => ["relation", "view", "affinity"].includes(type.kind));
-  const all = [...existents().slice(0, 3), ...others.sort((a, b) => rank(a) - rank(b)), ...existents().slice(3)];
+  const all = [
+    ...existents().slice(0, 3),
+    ...others.sort((a, b) => rank(a) - rank(b)),
+    ...existents().slice(3),
+    ...recorded().filter((type) => type.kind === "event"),
+  ];
   return all.filter((type) => type.changes !== 0 || type === mainType()).slice(0, TILES);
 }
 
@@ -78,8 +83,10 @@ async function measure(type, how, column) {
   const counts = await ask("population", { type: type.name, at: world.now });
   if (how === "count") return counts;
   const means = await ask("population", { type: type.name, column, at: world.now });
+  // A large type has means at only some of the ticks.
   const byTick = new Map(means.points);
-  return how === "mean" ? means : { points: counts.points.map(([at, count]) => [at, count * (byTick.get(at) ?? 0)]) };
+  const known = counts.points.filter(([at, count]) => !count || byTick.has(at));
+  return how === "mean" ? means : { points: known.map(([at, count]) => [at, count * (byTick.get(at) ?? 0)]) };
 }
 
 /** @param {Type} chosen */
@@ -87,12 +94,12 @@ async function counts(chosen) {
   const tile = async (/** @type {Type} */ type) => {
     const [column, any] = [await amountOf(type), type.columns.length ? "_" : ""];
     const field = type.columns[column]?.name;
-    const query = `n = ${field ? `sum(v) { ${type.name}(${field}: v)` : `count { ${type.name}(${any})`} at ${tick()} }`;
+    const query = `n = ${field ? `sum(v) { ${type.name}(${field}: v)` : `count { ${type.name}(${any})`} at ${isEvent(type) ? `_t, _t <= ${tick()}` : tick()} }`;
     const { points } = await measure(type, field ? "total" : "count", column);
     const now = h("b", "", figure(Number((await ask("rows", { query, at: world.now })).rows[0][0])));
     const props = { class: "card tile", "aria-current": type === chosen && "true", "data-type": type.name };
     const [name, changes] = [
-      h("span", "", type.name, " ", type.domain && h("small", "", field)),
+      h("span", "", type.name, " ", h("small", "", isEvent(type) ? "so far" : type.domain && field)),
       { type: type.name, show: null, by: null },
     ];
     return link("overview", changes, props, name, now, sparkline(points));
@@ -145,8 +152,14 @@ async function curve(type, show, box) {
 async function agesOf(type) {
   const variants = (/** @type {string} */ written) =>
     baseOf(written) === "bool" ? 2 : (world.enums.find((it) => it.name === baseOf(written))?.variants.length ?? 99);
-  const parting = type.columns.filter((column) => variants(column.type) <= 8);
-  const column = type.columns.findIndex((it) => it.name === get("by"));
+  // Loaded data has kinds as texts, so only its values tell.
+  const { columns } = await ask("summary", { type: type.name, at: tick() });
+  const sides = (/** @type {number} */ at) =>
+    baseOf(type.columns[at].type) === "text" && columns[at].commonest[0]?.[1] > 1 && columns[at].distinct > 1
+      ? columns[at].distinct
+      : variants(type.columns[at].type);
+  const parting = type.columns.filter((_, at) => sides(at) <= 8);
+  const column = type.columns.findIndex((it, at) => (get("by") === null ? sides(at) === 2 : it.name === get("by")));
   const ages = await ask("ages", { type: type.name, column: column < 0 ? undefined : column, at: tick() });
   const choices = parting.map(({ name }) => /** @type {Choice} */ ([name, name]));
   const by =

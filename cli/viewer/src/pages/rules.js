@@ -113,7 +113,12 @@ function costLine({ text, ms }, most, total, onclick) {
  */
 function describe({ kind, text, place, reads, changes, ms, read, made }, total) {
   const types = (/** @type {string[]} */ names) =>
-    names.length ? joined(names.map((type) => link("tables", { type }, {}, type))) : "nothing";
+    names.length
+      ? joined(
+          names.map((type) => link("tables", { type }, {}, type)),
+          ", ",
+        )
+      : "nothing";
   return [
     h("h2", "", `This ${kind === "never" ? "invariant" : kind}`, h("small", { title: place }, place.split("/").at(-1))),
     h("pre", "declaration", code(text.replace(/\n\s+/g, "\n  "))),

@@ -1,13 +1,12 @@
 // How things stood for an existent at the tick: its features, and the rows that name it.
 
 import { ask, isAbandoned } from "../api.js";
-import { roleName } from "../charts/lanes.js";
 import { features } from "../charts/layers.js";
 import { h } from "../dom.js";
-import { figure, joined, shown, whyLink } from "../parts.js";
+import { captioned, figure, joined, whyLink } from "../parts.js";
 import { tick, travel } from "../state.js";
 import { duration, when } from "../time.js";
-import { isSame, typeNamed, world } from "../world.js";
+import { baseOf, isSame, typeNamed, world } from "../world.js";
 
 /** @import { Life, Ref, Tie, Type } from "../types.js" */
 
@@ -51,22 +50,34 @@ export async function standing({ who, start, end, row: latest }, type) {
 }
 
 /**
+ * The word before the others in a row: what the first of them is, or which way the tie goes.
+ * @param {Type} type
+ * @param {number} own The subject's column.
+ * @param {number[]} peers The columns that could have been.
+ */
+function roleOf(type, own, peers) {
+  if (type.kind === "existent") return `${type.columns[own].name} of`;
+  if (type.symmetric || peers.length < 2) return "";
+  const other = type.columns[own ? 0 : 1].name;
+  return other.length > 1 ? other : own ? "from" : "to";
+}
+
+/**
  * @param {Ref} who
  * @param {Tie} tie
  */
 function list(who, { type: name, total, rows, facts }) {
   const type = typeNamed(name);
-  const isAmbiguous = type?.kind === "existent" || type?.columns[0].type.startsWith(who.type);
-  const hasBothWays = rows.some((row) => !isSame(row[0], who));
+  const peers = [...(type?.columns.keys() ?? [])].filter((at) => baseOf(type?.columns[at].type ?? "") === who.type);
   const line = (/** @type {Tie["rows"][0]} */ whole, /** @type {number} */ nth) => {
     const own = whole.findIndex((cell) => isSame(cell, who));
-    const others = type?.kind === "existent" ? whole.slice(0, 1) : whole.filter((_, at) => at !== own);
-    const role =
-      type && (own > 0 || hasBothWays) && isAmbiguous && h("small", "", roleName(type.columns[own].name, type));
+    const others = type?.kind === "existent" ? [0] : [...whole.keys()].filter((at) => at !== own);
+    const cells = others.map((at) => captioned(whole[at], type?.columns[at].name));
+    const role = type && roleOf(type, own, peers);
     return h(
       "li",
       "",
-      h("span", "", others.length ? joined(others.map((cell) => shown(cell))) : "yes", " ", role),
+      h("span", "", role && [h("small", "", role), " "], cells.length ? joined(cells) : "yes"),
       whyLink(facts[nth]),
     );
   };

@@ -4,6 +4,7 @@ import { ask } from "../api.js";
 import { fill, h, link } from "../dom.js";
 import {
   attempt,
+  captioned,
   card,
   code,
   counted,
@@ -23,6 +24,8 @@ import { isRef, world } from "../world.js";
 /** @import { Beat, Hurdle, Page, Story, Type } from "../types.js" */
 
 const [BATCH, MOST] = [12, 1000];
+/** An int up to this may equal a tick by chance. */
+const MOST_SMALL = 200;
 const patterns = () => world.types.filter((type) => type.kind === "pattern");
 
 /** @type {Page} */
@@ -31,12 +34,13 @@ export const stories = {
   title: "Stories",
   icon: "M12 6.5C10 5 7 4.7 4 5v13c3-.3 6 0 8 1.5 2-1.5 5-1.8 8-1.5V5c-3-.3-6 0-8 1.5zM12 6.5v13",
   isOffered: () => patterns().length > 0,
+  needs: "a pattern, which “whilom serve --with FILE” can add",
   open(root) {
     const onchange = () => set({ about: about.value.trim() || null, limit: null });
     /** @type {HTMLInputElement} */
     const about = h("input", {
       type: "search",
-      placeholder: "About whom? A name or id",
+      placeholder: "About a name or id",
       "aria-label": "About",
       onchange,
     });
@@ -46,15 +50,13 @@ export const stories = {
       const totals = await counts();
       const pattern =
         patterns().find((it) => it.name === get("pattern")) ?? patterns()[Math.max(0, totals.findIndex(Boolean))];
-      if (!pattern)
-        return fill(found, empty("No patterns", "Add some with ", h("code", "", "whilom serve --with FILE"), "."));
       const entry = (/** @type {Type} */ type, /** @type {number} */ nth) =>
         link(
           "stories",
           { pattern: type.name, limit: null },
           { "aria-current": type === pattern && "true" },
           type.name,
-          h("small", "", totals[nth]),
+          h("small", "", nth in totals && figure(totals[nth])),
         );
       fill(list, h("h3", "", "Patterns"), patterns().map(entry));
       if (document.activeElement !== about) about.value = get("about") ?? "";
@@ -116,10 +118,14 @@ async function listing(pattern, mode, note) {
 /** @param {Story} story */
 function storyCard({ tick, fact, bindings, headline, score, terms, similar, awaits, deadline, stages }) {
   const bound = bindings.filter(([, cell]) => cell !== null);
-  const cast = bound.map(([name, cell]) => h("span", "", h("small", "", name), " ", shown(cell)));
+  // A variable that was bound with `at` is the tick of a stage.
+  const isTick = (/** @type {unknown} */ cell) =>
+    stages.some((stage) => stage.tick === cell && stage.tick > MOST_SMALL);
+  const cast = bound.map(([name, cell]) => h("span", "", h("small", "", name), " ", shown(cell, isTick(cell))));
   const people = bound.flatMap(([, cell]) => (isRef(cell) ? [shown(cell)] : []));
   const waiting =
-    awaits && h("li", "awaits", h("span", "date", deadline === null ? "awaits" : `by ${when(deadline)}`), code(awaits));
+    awaits &&
+    h("li", "awaits", h("span", "date", deadline === null ? "awaits" : `awaits, by ${when(deadline)}`), code(awaits));
   const weightiest = terms.toSorted((a, b) => Math.abs(b[1]) - Math.abs(a[1])).slice(0, 3);
   const reasons = weightiest.map(([what, term]) => `${what} (${term < 0 ? "" : "+"}${term.toFixed(1)})`).join(" · ");
   return h(
@@ -129,14 +135,14 @@ function storyCard({ tick, fact, bindings, headline, score, terms, similar, awai
       "header",
       "",
       h("h2", "", headline ?? (people.length ? joined(people) : when(tick))),
-      score !== null && h("b", { class: "score", title: "Score" }, score.toFixed(1)),
+      score !== null && h("b", "score", h("small", "", "score "), score.toFixed(1)),
     ),
     h("ol", "beats", stages.map(beatLine), waiting),
     h("div", "cast", cast),
     h(
       "footer",
       "",
-      h("small", "", reasons, similar > 0 && ` · ${figure(similar)} more like it`),
+      h("small", "", reasons && `Score: ${reasons}`, similar > 0 && ` · ${figure(similar)} more like it`),
       fact && whyLink(fact, tick),
     ),
   );
@@ -145,7 +151,7 @@ function storyCard({ tick, fact, bindings, headline, score, terms, similar, awai
 /** @param {Beat} beat */
 function beatLine({ tick, event, fact, values, sentence }) {
   const date = h("button", { class: "date", onclick: () => travel(tick), title: "Go to this time" }, when(tick));
-  const what = sentence ?? [h("b", "", event), " ", ...joined(values.map(([, cell]) => shown(cell)))];
+  const what = sentence ?? [h("b", "", event), " ", ...joined(values.map(([name, cell]) => captioned(cell, name)))];
   return h("li", "", date, h("span", "", what, " ", whyLink(fact, tick)));
 }
 

@@ -1,10 +1,10 @@
 // Any type, view or query as a table. The server sorts, filters and pages it.
 
-import { ask, call } from "../api.js";
+import { ask, call, isAbandoned } from "../api.js";
 import { histogram, strip } from "../charts/bars.js";
 import { PLOTTED, isNumbers, isPlottable, plotRows } from "../charts/plot.js";
 import { fill, h, link, whenChanged } from "../dom.js";
-import { attempt, brief, code, counted, figure, segments, shown, whyLink } from "../parts.js";
+import { attempt, brief, code, counted, failure, figure, segments, shown, whyLink } from "../parts.js";
 import { get, go, set, tick } from "../state.js";
 import { when } from "../time.js";
 import { KINDS, isEvent, isRef, mainType, typeNamed, world } from "../world.js";
@@ -30,7 +30,7 @@ export const tables = {
       placeholder: `Ask a query, such as  ${example}`,
       spellcheck: "false",
     });
-    const said = h("div", { role: "status" });
+    const [said, trouble] = [h("div", { role: "status" }), h("div")];
     const onsubmit = (/** @type {Event} */ event) => {
       event.preventDefault();
       fill(said);
@@ -41,7 +41,7 @@ export const tables = {
     const [plot, grid] = [h("div", "plot"), h("div", "rows", h("table", "", head, body))];
     const form = h("form", { class: "query", onsubmit }, input, h("button", "primary", "Ask"));
     const sheet = h("section", "card sheet", bar, grid, plot, foot);
-    fill(root, list, h("div", "column", form, said, sheet));
+    fill(root, list, h("div", "column", form, said, trouble, sheet));
     const [sourceChanged, headChanged] = [whenChanged(), whenChanged()];
 
     return async () => {
@@ -54,7 +54,12 @@ export const tables = {
       });
       if (!type && query === null) return;
       const [request, offset] = [requestFor(type, query), Math.max(0, Math.floor(Number(get("from"))) || 0)];
-      const page = await ask("rows", { ...request, offset, limit: PAGE });
+      const page = await ask("rows", { ...request, offset, limit: PAGE }).catch((error) => {
+        if (isAbandoned(error)) throw error;
+        fill(trouble, failure(error));
+      });
+      if (!page) return;
+      fill(trouble);
       if (offset && !page.rows.length) return set({ from: null });
       sheet.hidden = false;
       await headChanged([type?.name, query, page.columns], () => fill(head, headings(page.columns)));
@@ -91,7 +96,11 @@ function typeList(chosen) {
     link(
       "tables",
       { ...FRESH, type: type.name },
-      { "aria-current": type === chosen && "true", class: type.transient && "faint" },
+      {
+        "aria-current": type === chosen && "true",
+        class: type.transient && "faint",
+        title: type.transient && "Transient: only its present is kept",
+      },
       type.name,
     );
   return [...KINDS].map(([kind, title]) => {
@@ -187,7 +196,7 @@ function titleBar(type, page, since) {
     type &&
       !type.transient &&
       segments(spans, span ?? "", (span) => set({ span, sort: null, filters: null, from: null })),
-    type && h("pre", "declaration", code(type.declaration)),
+    type && h("pre", "declaration", code(type.declaration.replace(/\s*(\/\/.*)?\n\s*/g, " "))),
   ];
 }
 

@@ -1,13 +1,15 @@
 // Why a fact holds, or does not, as a tree that unfolds.
 
 import { ask } from "../api.js";
-import { fill, h, whenChanged } from "../dom.js";
-import { attempt, code, empty, heading } from "../parts.js";
+import { fill, h, link, whenChanged } from "../dom.js";
+import { attempt, code, empty, heading, prose } from "../parts.js";
 import { get, go, tick } from "../state.js";
 import { when } from "../time.js";
-import { recorded } from "../world.js";
+import { isEvent, recorded } from "../world.js";
 
 /** @import { Page, Reason } from "../types.js" */
+
+const PATIENCE = 300;
 
 /** @type {Page} */
 export const why = {
@@ -15,8 +17,7 @@ export const why = {
   title: "Why",
   icon: "M12 21a9 9 0 1 0 0-18 9 9 0 0 0 0 18zM9.5 9.5a2.5 2.5 0 1 1 3.7 2.2c-.8.500-1.2 1-1.2 1.8M12 16.5v.2",
   open(root) {
-    const type = recorded().find((it) => it.kind === "relation") ?? recorded().at(0);
-    const example = type ? `${type.name}(${type.columns.map(() => "_").join(", ")})` : "Married(3, _)";
+    const example = examples()[0] ?? "Married(3, _)";
     const input = h("input", { "aria-label": "Fact", placeholder: `A fact, such as  ${example}`, spellcheck: "false" });
     const onsubmit = (/** @type {Event} */ event) => (
       event.preventDefault(),
@@ -39,12 +40,34 @@ export const why = {
       if (!fact)
         return fill(
           tree,
-          empty("Ask about a fact", "Write one above, or follow a “why” from a table, a life or a story."),
+          empty(
+            "Ask about a fact",
+            "Write one above, with ids, names or _, or follow a “why” from a table, a life or a story.",
+            h(
+              "span",
+              "examples",
+              examples().map((fact) => link("why", { fact }, { class: "button" }, code(fact))),
+            ),
+          ),
         );
-      await attempt(tree, async () => node(await ask("why", { fact, depth: 2, at: tick() })));
+      await attempt(tree, async () => {
+        // The second level may run ticks again, so the first is shown meanwhile.
+        const [at, first] = [tick(), await ask("why", { fact, depth: 1, at: tick() })];
+        const timer = setTimeout(() => fill(tree, node(first), h("p", "faint", "Opening these reasons…")), PATIENCE);
+        return node(await ask("why", { fact, depth: 2, at }).finally(() => clearTimeout(timer)));
+      });
     };
   },
 };
+
+/** Facts of this world to begin with: partners before other relations. */
+function examples() {
+  const used = recorded().filter((type) => type.changes && type.columns.length);
+  const relations = used.filter((type) => type.kind === "relation");
+  const [relation, event] = [relations.find((type) => type.show.partners) ?? relations.at(0), used.find(isEvent)];
+  const names = [...(relation ? [relation.name, `${relation.name}.end`] : []), ...(event ? [event.name] : [])];
+  return names.map((name) => `${name}(_)`);
+}
 
 /**
  * A fact that is not yet opened is asked about when it is unfolded.
@@ -52,7 +75,7 @@ export const why = {
  * @returns {HTMLElement}
  */
 function node({ text, file, line, fact, tick: at, holds, because }) {
-  const words = text.split("`").map((piece, nth) => (nth % 2 ? code(piece) : piece));
+  const words = prose(text);
   const place = file && h("small", { class: "place", title: file }, `${file.split("/").at(-1)}:${line}`);
   const verdict = fact === undefined ? "" : holds === false ? "fact fails" : "fact";
   const isWaiting = fact !== undefined && holds === undefined;
