@@ -70,3 +70,20 @@ fn generated_worlds() {
         compare(&folder.write("world.wh", &program), &options().seed(seed), Some("15"));
     }
 }
+
+/// Each step is a commit with segments of its own, and a first question skips those that cannot have its key.
+#[test]
+fn a_key_is_found_in_whichever_commits_have_it() {
+    let folder = Folder::new();
+    let program = r#"event Paid(who: int, name: text); existent Guest(id: int);
+        Paid(now / 2, "g{now / 2}"), start Guest(now) for 3 when true;  Paid(-1, "late") when now % 4 == 0;"#;
+    let mut world = World::from_text(program, &options().out(folder.path("inn"))).unwrap();
+    (0..12).for_each(|_| world.step(1).unwrap());
+    world.close().unwrap();
+    let first = |query| crate::ask(&mut open(&folder.path("inn")), query);
+    assert_eq!(first("Paid(3, _) at t"), "6, 7");
+    assert_eq!(first("Paid(-1, _) at t"), "4, 8, 12");
+    assert_eq!(first(r#"Paid(who, "g2") at t"#), "2 4, 2 5");
+    assert_eq!(first("Guest(5) during (s, e)"), "5 8");
+    assert_eq!(first("Guest(g) during (11, e)"), "11 eschaton");
+}

@@ -17,9 +17,7 @@ fn columns_read(scan: &Scan) -> SmallVec<[usize; 8]> {
 impl<'a> Runner<'a> {
     pub fn prefers_chronicle(&self, scan: &Scan) -> bool {
         let scene = self.scene;
-        !scene.history.is_live
-            && can_pass_over(scene, scan.source, &columns_read(scan))
-            && scene.history.prefers_chronicle(scene, scan.source)
+        scene.history.prefers_chronicle(scene, scan.source, || can_pass_over(scene, scan.source, &columns_read(scan)))
     }
 
     pub fn join_chronicle(
@@ -32,7 +30,8 @@ impl<'a> Runner<'a> {
         let (mut flow, mut count, size) = (Ok(()), 0, self.next_batch);
         // The reading tells how far it has come, which a join with one stretch cannot.
         let mut share = std::mem::take(&mut self.share);
-        pass_over(self.scene, scan.source, &columns_read(scan), &mut |columns, len| {
+        let wanted: Vec<Word> = scan.keys.iter().map(|&(_, var)| frame.column(var)[0]).collect();
+        pass_over(self.scene, scan.source, &columns_read(scan), &wanted, &mut |columns, len| {
             let (keys, columns) = columns.split_at(scan.keys.len());
             let slots = (!keys.is_empty()).then(|| self.sift_for_one(scan, keys, frame));
             count += slots.as_ref().map_or(len, Vec::len);

@@ -3,6 +3,7 @@
 
 mod blocks;
 mod chronicle;
+mod departures;
 mod id_set;
 mod log;
 mod pass;
@@ -29,6 +30,7 @@ use whilom_query::plan::Source;
 use whilom_query::program::Change;
 use whilom_query::value::{ESCHATON, Tick, TypeId, Word};
 
+use self::departures::{Departure, Departures};
 use self::population::Population;
 use crate::domains::Sleepers;
 use crate::error::Error;
@@ -43,6 +45,7 @@ const BUDGET: usize = 32 << 20;
 pub(crate) struct History {
     cached: Mutex<Vec<Cached>>,
     populations: Mutex<Vec<(TypeId, Population)>>,
+    departures: Mutex<Vec<(TypeId, Departures)>>,
     /// What has been read once without being kept.
     glimpsed: Mutex<Vec<Source>>,
     /// The children that have been reconstructed for a reader.
@@ -108,8 +111,9 @@ impl History {
 
     /// Whether a source is better read straight from the chronicle. Most questions are asked once, so only a second
     /// reading is taken as a reason to keep a table.
-    pub fn prefers_chronicle(&self, scene: &Scene, source: Source) -> bool {
-        if self.is_live || scene.finished() < 0 || scene.meter.literal_plans || !matches!(scene.sight, Sight::Query) {
+    pub fn prefers_chronicle(&self, scene: &Scene, source: Source, is_able: impl FnOnce() -> bool) -> bool {
+        let is_saved = !self.is_live && scene.finished() >= 0 && matches!(scene.sight, Sight::Query);
+        if !is_saved || scene.meter.literal_plans || !is_able() {
             return false;
         }
         let mut glimpsed = self.glimpsed.lock();
@@ -123,7 +127,7 @@ impl History {
         let finished = scene.finished();
         if let &[tick] = ticks
             && (0..=finished).contains(&tick)
-            && self.prefers_chronicle(scene, Source::State(ty))
+            && self.prefers_chronicle(scene, Source::State(ty), || true)
         {
             let count = |change| scene.chronicle.count(scene.program, ty, change, tick).map(|it| it as Word);
             counts.push(count(Change::Start)? - count(Change::End)?);
@@ -144,6 +148,21 @@ impl History {
         Ok(())
     }
 
+    /// When a child last left its table, if it ever has.
+    pub fn departure(&self, scene: &Scene, ty: TypeId, id: Word) -> Result<Option<Departure>, Error> {
+        let (finished, mut all) = (scene.finished(), self.departures.lock());
+        if finished >= 0 && all.iter().all(|&(of, _)| of != ty) {
+            let from_scene = self.is_in_scene(scene, finished);
+            let mut departures =
+                Departures::read(scene.program, scene.chronicle, ty, finished - Tick::from(from_scene))?;
+            if from_scene {
+                departures.add(finished, scene.changes.delta(ty));
+            }
+            all.push((ty, departures));
+        }
+        Ok(all.iter().find(|&&(of, _)| of == ty).and_then(|(_, it)| it.of(id)))
+    }
+
     /// Whether a tick's changes are to be taken from the scene.
     fn is_in_scene(&self, scene: &Scene, tick: Tick) -> bool {
         self.is_live && matches!(scene.sight, Sight::Query) && tick == scene.now
@@ -161,6 +180,7 @@ impl History {
     /// Adds a tick that has finished to a type's tables.
     pub fn add(&mut self, ty: TypeId, tick: Tick, delta: &Delta) {
         self.populations.get_mut().iter_mut().filter(|(of, _)| *of == ty).for_each(|(_, it)| it.add(tick, delta));
+        self.departures.get_mut().iter_mut().filter(|(of, _)| *of == ty).for_each(|(_, it)| it.add(tick, delta));
         self.cached.get_mut().retain_mut(|it| {
             if it.source.ty() != Some(ty) || *it.ticks.end() != ESCHATON {
                 return true;
@@ -193,6 +213,7 @@ impl History {
     pub fn clear(&mut self) {
         self.cached.get_mut().clear();
         self.populations.get_mut().clear();
+        self.departures.get_mut().clear();
         self.sleepers.clear();
     }
 }

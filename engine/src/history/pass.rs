@@ -5,6 +5,7 @@ use whilom_query::plan::{Layout, Source};
 use whilom_query::program::Change;
 use whilom_query::value::{ESCHATON, TypeId, Word};
 
+use super::chronicle::Cut;
 use super::state_at;
 use crate::error::Error;
 use crate::exec::Scene;
@@ -45,8 +46,15 @@ pub(crate) fn can_pass_over(scene: &Scene, source: Source, columns: &[usize]) ->
     origins(scene, source, columns).is_some()
 }
 
-/// Shows `visit` these columns of every row of a log or of a type's lifetimes, until it has had enough.
-pub(crate) fn pass_over(scene: &Scene, source: Source, columns: &[usize], visit: &mut Visit) -> Result<(), Error> {
+/// Shows `visit` these columns of every row of a log or of a type's lifetimes, until it has had enough. It may
+/// leave out rows whose first columns are not `keys`.
+pub(crate) fn pass_over(
+    scene: &Scene,
+    source: Source,
+    columns: &[usize],
+    keys: &[Word],
+    visit: &mut Visit,
+) -> Result<(), Error> {
     let (ty, change, origins) = origins(scene, source, columns).expect("the source can be passed over");
     let mut stored: Vec<usize> =
         origins.iter().filter_map(|&it| if let Origin::Stored(at) = it { Some(at) } else { None }).collect();
@@ -61,7 +69,11 @@ pub(crate) fn pass_over(scene: &Scene, source: Source, columns: &[usize], visit:
         ticks.is_empty() || visit(&origins.iter().map(column).collect::<Columns>(), ticks.len())
     };
     let (program, last, mut wants_more) = (scene.program, scene.finished(), true);
-    let outcome = scene.chronicle.each_stretch_of(program, ty, change, 0..=last, &stored, &mut |log| {
+    let stored_key =
+        |(origin, &key): (&Origin, &Word)| if let Origin::Stored(at) = origin { Some((*at, key)) } else { None };
+    let keys: Vec<(usize, Word)> = origins.iter().zip(keys).filter_map(stored_key).collect();
+    let cut = Cut { ticks: 0..=last, columns: &stored, keys: &keys };
+    let outcome = scene.chronicle.each_stretch_in(program, ty, change, cut, &mut |log| {
         wants_more = show(&log.rows, &log.ticks);
         if wants_more { Ok(()) } else { Err(Error::cancelled()) }
     });

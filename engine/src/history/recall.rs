@@ -27,51 +27,53 @@ pub(crate) fn state_at(program: &Program, chronicle: &Chronicle, ty: TypeId, tic
         known = snapshot;
     }
     if known < tick && program.starts_once(ty) && !def.columns[0].ty.is_interned() {
-        return survivors(program, chronicle, ty, table, known + 1..=tick);
+        return Stretch { program, chronicle, ty, ticks: known + 1..=tick }.survivors(table);
     }
     let (layout, stride) = (Layout::of(def), stride(program, chronicle, &[ty])?);
     while known < tick {
         table.compact();
         let ticks = known + 1..=tick.min(known.saturating_add(stride));
-        let mut each = |change, width, apply: fn(&mut Table, Layout, &Log)| {
-            let columns: Vec<usize> = (0..width).collect();
-            chronicle.each_stretch_of(program, ty, change, ticks.clone(), &columns, &mut |log| {
-                apply(&mut table, layout, log);
-                Ok(())
-            })
-        };
-        each(Change::Start, layout.width, start)?;
-        each(Change::Update(0), layout.stored, update)?;
-        each(Change::End, layout.identity, end)?;
         known = *ticks.end();
+        let stretch = Stretch { program, chronicle, ty, ticks };
+        stretch.each(Change::Start, layout.width, &mut |log| start(&mut table, layout, log))?;
+        stretch.each(Change::Update(0), layout.stored, &mut |log| update(&mut table, layout, log))?;
+        stretch.each(Change::End, layout.identity, &mut |log| end(&mut table, layout, log))?;
     }
     table.compact();
     Ok(table)
 }
 
-/// An existent starts once. So those that end in these ticks are found first, and never enter the table.
-fn survivors(
-    program: &Program,
-    chronicle: &Chronicle,
+/// One type's changes in some ticks.
+struct Stretch<'a> {
+    program: &'a Program,
+    chronicle: &'a Chronicle,
     ty: TypeId,
-    before: Table,
     ticks: RangeInclusive<Tick>,
-) -> Result<Table, Error> {
-    let (layout, mut ended) = (Layout::of(program.ty(ty)), IdSet::default());
-    let each = |change, width, visit: &mut dyn FnMut(&Log)| {
-        chronicle.each_stretch_of(program, ty, change, ticks.clone(), &(0..width).collect::<Vec<_>>(), &mut |log| {
+}
+
+impl Stretch<'_> {
+    /// Visits the leading columns of one kind of change.
+    fn each(&self, change: Change, width: usize, visit: &mut dyn FnMut(&Log)) -> Result<(), Error> {
+        let columns: Vec<usize> = (0..width).collect();
+        self.chronicle.each_stretch_of(self.program, self.ty, change, self.ticks.clone(), &columns, &mut |log| {
             visit(log);
             Ok(())
         })
-    };
-    each(Change::End, 1, &mut |log| ended.extend(log.rows.column(0)))?;
-    let (mut rows, mut table) = (Rows::new(layout.width), empty_table(program.ty(ty)));
-    let mut admit = |from: &Rows| rows.extend_at(&from.columns(..), &ended.positions_without(from.column(0)));
-    admit(before.rows());
-    each(Change::Start, layout.width, &mut |log| admit(&log.rows))?;
-    table.absorb(rows);
-    each(Change::Update(0), layout.stored, &mut |log| update(&mut table, layout, log))?;
-    Ok(table)
+    }
+
+    /// An existent starts once. So those that end in these ticks are found first, and never enter the table.
+    fn survivors(&self, before: Table) -> Result<Table, Error> {
+        let (def, mut ended) = (self.program.ty(self.ty), IdSet::default());
+        self.each(Change::End, 1, &mut |log| ended.extend(log.rows.column(0)))?;
+        let layout = Layout::of(def);
+        let (mut rows, mut table) = (Rows::new(layout.width), empty_table(def));
+        let mut admit = |from: &Rows| rows.extend_at(&from.columns(..), &ended.positions_without(from.column(0)));
+        admit(before.rows());
+        self.each(Change::Start, layout.width, &mut |log| admit(&log.rows))?;
+        table.absorb(rows);
+        self.each(Change::Update(0), layout.stored, &mut |log| update(&mut table, layout, log))?;
+        Ok(table)
+    }
 }
 
 /// Of several starts of one row, the last stands.

@@ -114,12 +114,14 @@ impl Rebuilt {
         if let Some((_, store)) = self.stretch.as_ref().filter(|(it, _)| covers(it)) {
             return Ok(store.clone());
         }
-        let mut world = World::of_store(store.clone(), Path::new(""), options)?;
-        world.meter.cancelled = cancelled.clone();
         let replayed = self.replay.as_ref().map_or(-1, World::now);
-        if let Some(stretch) = world.stretch_around(&ticks)?.filter(|it| *it.start() > replayed + 1) {
-            let store = world.on_pool(|world| world.rebuild_stretch(&stretch))?;
-            return Ok(self.stretch.insert((stretch, store)).1.clone());
+        if replayed + 1 < *ticks.start() {
+            let mut world = World::of_store(store.clone(), Path::new(""), options)?;
+            world.meter.cancelled = cancelled.clone();
+            if let Some(stretch) = world.stretch_around(&ticks)?.filter(|it| *it.start() > replayed + 1) {
+                let store = world.on_pool(|world| world.rebuild_stretch(&stretch))?;
+                return Ok(self.stretch.insert((stretch, store)).1.clone());
+            }
         }
         let replay = extend(self.replay.take(), store, (name, *ticks.end()), options, cancelled)?;
         Ok(self.replay.insert(replay).chronicle.store.clone())

@@ -13,6 +13,7 @@ use whilom_query::value::random::absorb;
 use whilom_query::value::{Tick, Ty, TypeId, Word};
 use whilom_storage::{Batch, Entry, Head, Part, Segment, Snapshot, Store, Stream};
 
+pub(super) use self::reads::Cut;
 use super::{Log, Spool};
 use crate::error::Error;
 use crate::state::{Delta, KINDS, column_types};

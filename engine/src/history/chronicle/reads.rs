@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use whilom_query::program::{Change, Program};
-use whilom_query::value::{Tick, Ty, TypeId};
+use whilom_query::value::{Tick, Ty, TypeId, Word};
 use whilom_storage::gauge::Gauge;
 use whilom_storage::{Part, Reading, Segment, Stream};
 
@@ -14,6 +14,16 @@ use crate::state::column_types;
 use crate::table::Rows;
 
 type Visit<'v, T> = &'v mut dyn FnMut(T) -> Result<(), Error>;
+
+/// The part of a stream that is wanted.
+#[derive(Clone)]
+pub(in crate::history) struct Cut<'a> {
+    pub ticks: RangeInclusive<Tick>,
+    /// Ascending. The others are not read from the store.
+    pub columns: &'a [usize],
+    /// Columns, each with a word. Segments in which no row has that are skipped, but other rows may still come.
+    pub keys: &'a [(usize, Word)],
+}
 
 impl Chronicle {
     /// One kind of a type's changes in some ticks.
@@ -45,7 +55,7 @@ impl Chronicle {
         self.each_stretch_of(program, ty, change, ticks, &all, visit)
     }
 
-    /// The same with only some columns, ascending. The others are not read from the store.
+    /// The same with only some columns, ascending.
     pub fn each_stretch_of(
         &self,
         program: &Program,
@@ -55,24 +65,34 @@ impl Chronicle {
         columns: &[usize],
         visit: &mut dyn FnMut(&Log) -> Result<(), Error>,
     ) -> Result<(), Error> {
+        self.each_stretch_in(program, ty, change, Cut { ticks, columns, keys: &[] }, visit)
+    }
+
+    pub(in crate::history) fn each_stretch_in(
+        &self,
+        program: &Program,
+        ty: TypeId,
+        change: Change,
+        cut: Cut,
+        visit: &mut dyn FnMut(&Log) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let (def, all) = (program.ty(ty), column_types(program.ty(ty)));
-        let types: Vec<Ty> = columns.iter().map(|&at| all[at]).collect();
-        let (stream, mask) = (stream(def, change), columns.iter().fold(0, |mask, &at| mask | 1 << at.min(63)));
+        let (stream, types) = (stream(def, change), cut.columns.iter().map(|&at| all[at]).collect::<Vec<Ty>>());
         let stored = &mut |mut segment: Segment| {
             let mut places = 0..;
-            segment.block.columns.retain(|_| places.next().is_some_and(|at| columns.contains(&at)));
+            segment.block.columns.retain(|_| places.next().is_some_and(|at| cut.columns.contains(&at)));
             visit(&Log::from_segment(segment, &types, program)?)
         };
         if let Some(spool) = self.deferred(def)? {
-            each_segment(&spool.store.read()?, &stream, ticks.clone(), mask, stored)?;
+            each_segment(&spool.store.read()?, &stream, cut.clone(), stored)?;
         }
         if self.is_own(def) {
-            self.each_own_segment(&stream, ticks.clone(), mask, stored)?;
+            self.each_own_segment(&stream, cut.clone(), stored)?;
         } else if let Some(scratch) = &self.scratch {
-            each_segment(&scratch.read()?, &stream, ticks.clone(), mask, stored)?;
+            each_segment(&scratch.read()?, &stream, cut.clone(), stored)?;
         }
         let open = self.open.get(&def.name).map(|logs| &logs[kind_of(change)]);
-        visit(&open.map_or_else(|| Log::new(columns.len()), |open| open.part(&ticks, columns)))
+        visit(&open.map_or_else(|| Log::new(cut.columns.len()), |open| open.part(&cut.ticks, cut.columns)))
     }
 
     /// How many changes of one kind a type has had through a tick.
@@ -91,21 +111,15 @@ impl Chronicle {
         Ok(count)
     }
 
-    fn each_own_segment(
-        &self,
-        stream: &Stream,
-        ticks: RangeInclusive<Tick>,
-        columns: u64,
-        visit: Visit<Segment>,
-    ) -> Result<(), Error> {
-        let (reading, (mut first, last)) = (self.store.read()?, ticks.into_inner());
+    fn each_own_segment(&self, stream: &Stream, cut: Cut, visit: Visit<Segment>) -> Result<(), Error> {
+        let (reading, (mut first, last)) = (self.store.read()?, cut.ticks.clone().into_inner());
         if let Some(kept) = reading.stream_trimmed_before(stream).filter(|&kept| first < kept && first <= last) {
             let lost = first..=last.min(kept - 1);
             let rebuilt = (self.rebuild)(&self.store, &stream.name, lost.clone())?;
-            each_segment(&rebuilt.read()?, stream, lost, columns, visit)?;
+            each_segment(&rebuilt.read()?, stream, Cut { ticks: lost, ..cut }, visit)?;
             first = kept;
         }
-        each_segment(&reading, stream, first..=last, columns, visit)
+        each_segment(&reading, stream, Cut { ticks: first..=last, ..cut }, visit)
     }
 
     /// Rows that are stored in the ledger.
@@ -116,11 +130,16 @@ impl Chronicle {
         types: &[Ty],
         ticks: RangeInclusive<Tick>,
     ) -> Result<Log, Error> {
-        let mut log = Log::new(types.len());
-        each_segment(&self.store.read()?, stream, ticks.clone(), u64::MAX, &mut |segment| {
-            log.extend(&Log::from_segment(segment, types, program)?, &ticks);
-            Ok(())
-        })?;
+        let (mut log, all) = (Log::new(types.len()), Vec::from_iter(0..types.len()));
+        each_segment(
+            &self.store.read()?,
+            stream,
+            Cut { ticks: ticks.clone(), columns: &all, keys: &[] },
+            &mut |segment| {
+                log.extend(&Log::from_segment(segment, types, program)?, &ticks);
+                Ok(())
+            },
+        )?;
         Ok(log)
     }
 
@@ -166,8 +185,7 @@ impl Chronicle {
 fn each_segment(
     reading: &Reading,
     stream: &Stream,
-    ticks: RangeInclusive<Tick>,
-    columns: u64,
+    Cut { ticks, columns, keys }: Cut,
     visit: Visit<Segment>,
 ) -> Result<(), Error> {
     if ticks.is_empty() {
@@ -175,7 +193,8 @@ fn each_segment(
     }
     let first = (*ticks.start()).max(0);
     let gauge = Gauge::new(format_args!("reading {}", stream.name), first.abs_diff(*ticks.end()), "ticks");
-    reading.segments(stream, ticks, columns)?.try_for_each(|segment| {
+    let segments = reading.segments(stream, ticks, columns.iter().fold(0, |mask, &at| mask | 1 << at.min(63)))?;
+    keys.iter().fold(segments, |segments, &(at, key)| segments.within(at, key..=key)).try_for_each(|segment| {
         let segment = segment?;
         gauge.set(segment.ticks.last().map_or(0, |&last| last.abs_diff(first)));
         visit(segment)
