@@ -2,23 +2,29 @@
 
 use whilom_query::value::Word;
 
-use super::Slot;
+use super::{ABSENT, Slot};
 
 const VACANT: u64 = u64::MAX;
+/// Runs are looked for with this many probes, and one more for each so many keys that they have found.
+const FREE_PROBES: usize = 3;
+const WORTHWHILE_RUN: usize = 8;
 
 /// Each cell has 32 bits of a key's hash, and then its slot. The length is 0 or a power of two.
 #[derive(Debug, Default)]
 pub(super) struct Hashed(Vec<u64>);
+
+#[inline(always)]
+fn stir(hash: Word, word: Word) -> Word {
+    let product = ((hash ^ word) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (product ^ product >> 32).wrapping_mul(0xbf58_476d_1ce4_e5b9) as Word
+}
 
 /// Replaces each of `tags` with 32 bits of the hash of a row, from `first` on.
 #[multiversion::multiversion(targets("x86_64+avx512f+avx512vl+avx512dq", "x86_64+avx2"))]
 pub(super) fn tag(keys: &[&[Word]], first: usize, tags: &mut [Word]) {
     tags.fill(0);
     for key in keys {
-        for (hash, &word) in tags.iter_mut().zip(&key[first..]) {
-            let product = ((*hash ^ word) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-            *hash = (product ^ product >> 32).wrapping_mul(0xbf58_476d_1ce4_e5b9) as Word;
-        }
+        tags.iter_mut().zip(&key[first..]).for_each(|(hash, &word)| *hash = stir(*hash, word));
     }
     tags.iter_mut().for_each(|hash| *hash = (*hash as u64 >> 32) as Word);
 }
@@ -34,13 +40,34 @@ impl Hashed {
         at
     }
 
-    /// The slot with this tag that is the `same`. A vacant cell reads as [`ABSENT`](super::ABSENT).
+    /// The slot with this tag that is the `same`. A vacant cell reads as [`ABSENT`].
     #[inline(always)]
     pub fn get(&self, tag: u32, same: impl Fn(usize) -> bool) -> Slot {
         self.0[self.cell_of(tag, same)] as Slot
     }
 
-    /// The same, but a key that has no slot gets `new`. There must be room for it.
+    /// Keys that come from a scan are in long runs of the stored order, and only the first of a run needs a probe. It
+    /// finds the leading keys for as long as that pays, and gives how many those are.
+    pub fn find_runs(&self, stored: &[&[Word]], keys: &[&[Word]], slots: &mut [Slot]) -> usize {
+        let (mut row, mut probes) = (0, 0);
+        while row < slots.len() && probes < FREE_PROBES + row / WORTHWHILE_RUN {
+            let tag = keys.iter().fold(0, |hash, key| stir(hash, key[row])) as u64 >> 32;
+            let slot = self.get(tag as u32, |slot| stored.iter().zip(keys).all(|(it, key)| it[slot] == key[row]));
+            let agreed = |most: usize, (it, key): (&&[Word], &&[Word])| {
+                it[slot as usize..].iter().zip(&key[row..row + most]).take_while(|(a, b)| a == b).count()
+            };
+            let run = if slot == ABSENT || keys.is_empty() {
+                1
+            } else {
+                stored.iter().zip(keys).fold(slots.len() - row, agreed)
+            };
+            slots[row..row + run].iter_mut().zip(0..).for_each(|(it, nth)| *it = slot + nth);
+            (row, probes) = (row + run, probes + 1);
+        }
+        row
+    }
+
+    /// As `get`, but a key that has no slot gets `new`. There must be room for it.
     #[inline(always)]
     pub fn get_or_insert(&mut self, tag: u32, new: Slot, same: impl Fn(usize) -> bool) -> Slot {
         let at = self.cell_of(tag, same);

@@ -7,7 +7,8 @@ use whilom_query::value::Word;
 use super::grouping::Grouping;
 use super::{ABSENT, Rows, Slot};
 
-/// Each group is a stretch of one pool, so a probe gives a slice. Until a row is removed, groups are in slot order.
+/// Each group is a stretch of one pool, so a probe gives a slice. Groups start in slot order, and stay in it while rows
+/// leave them in bulk.
 #[derive(Debug)]
 pub(crate) struct Index {
     columns: Vec<usize>,
@@ -28,6 +29,8 @@ struct Stretch {
 
 /// A row is simply looked for in a group of up to this many.
 const SMALL_GROUP: u32 = 16;
+/// A large group closes up in order when it loses one row in this many, since a scan in slot order is much faster.
+const BULK: usize = 64;
 
 impl Index {
     pub fn build(columns: &[usize], rows: &Rows, slots: &[Slot]) -> Index {
@@ -141,18 +144,43 @@ impl Index {
             }
             self.places = Some(places);
         }
-        for (group, &slot) in members.into_iter().zip(slots) {
-            self.lens[group as usize] -= 1;
-            let len = self.lens[group as usize] as usize;
-            if len == 0 {
-                continue;
+        let mut slots = slots;
+        for same in members.chunk_by(|a, b| a == b) {
+            let (group, leaving) = (same[0] as usize, slots.split_off(..same.len()).expect("each slot has a group"));
+            if self.places.is_some() && leaving.len() > 1 && BULK * leaving.len() >= self.lens[group] as usize {
+                self.close_up(group, leaving);
+            } else {
+                leaving.iter().for_each(|&slot| self.swap_out(group, slot));
             }
-            let held = &mut self.pool[self.stretches[group as usize].start as usize..][..=len];
-            let search = || held.iter().position(|&it| it == slot).expect("the index has the row");
-            let place = self.places.as_ref().map_or_else(search, |places| places[slot as usize] as usize);
-            held[place] = held[len];
-            self.places.iter_mut().for_each(|places| places[held[len] as usize] = place as u32);
         }
+    }
+
+    fn close_up(&mut self, group: usize, leaving: &[Slot]) {
+        let places = self.places.as_mut().expect("the places are known");
+        let (held, mut len) = (&mut self.pool[self.stretches[group].start as usize..][..self.lens[group] as usize], 0);
+        leaving.iter().for_each(|&slot| held[places[slot as usize] as usize] = ABSENT);
+        for at in 0..held.len() {
+            let slot = held[at];
+            if slot != ABSENT {
+                (held[len], places[slot as usize]) = (slot, len as u32);
+                len += 1;
+            }
+        }
+        self.lens[group] = len as u32;
+    }
+
+    #[inline]
+    fn swap_out(&mut self, group: usize, slot: Slot) {
+        self.lens[group] -= 1;
+        let len = self.lens[group] as usize;
+        if len == 0 {
+            return;
+        }
+        let held = &mut self.pool[self.stretches[group].start as usize..][..=len];
+        let search = || held.iter().position(|&it| it == slot).expect("the index has the row");
+        let place = self.places.as_ref().map_or_else(search, |places| places[slot as usize] as usize);
+        held[place] = held[len];
+        self.places.iter_mut().for_each(|places| places[held[len] as usize] = place as u32);
     }
 
     /// Whether most of it is left over from rows that have gone.

@@ -49,6 +49,9 @@ enum Keys {
 /// Visits each stretch of rows with a buffer as long as it.
 #[inline(always)]
 fn in_strides(len: usize, mut visit: impl FnMut(usize, &mut [Word])) {
+    if len == 0 {
+        return;
+    }
     let mut buffer = [0; STRIDE];
     (0..len).step_by(STRIDE).for_each(|first| visit(first, &mut buffer[..STRIDE.min(len - first)]));
 }
@@ -109,9 +112,10 @@ impl RowSet {
             }),
             Keys::Hashed(map) => {
                 let stored = self.rows.columns(..self.key_width);
-                in_strides(len, |first, tags| {
-                    hashed::tag(keys, first, tags);
-                    for (row, &tag) in (first..).zip(&*tags) {
+                let found = map.find_runs(&stored, keys, slots);
+                in_strides(len - found, |first, tags| {
+                    hashed::tag(keys, found + first, tags);
+                    for (row, &tag) in (found + first..).zip(&*tags) {
                         slots[row] =
                             map.get(tag as u32, |slot| stored.iter().zip(keys).all(|(it, key)| it[slot] == key[row]));
                     }

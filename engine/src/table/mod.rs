@@ -1,6 +1,7 @@
 //! Rows in memory: columns of words, with indexes that are built on first use and then kept current.
 
 mod distinct;
+mod gather;
 mod grouping;
 mod hashed;
 mod index;
@@ -16,11 +17,13 @@ mod tests;
 
 use std::sync::Arc;
 
+pub(crate) use gather::{gather, gather_or};
 pub(crate) use index::Index;
 pub(crate) use keys::{ABSENT, RowSet};
+pub(crate) use packing::bounds_of;
 use parking_lot::{Mutex, RwLock};
 use rayon::prelude::*;
-pub(crate) use rows::{Columns, Rows, gather, gather_or};
+pub(crate) use rows::{Columns, Rows, remove_at};
 pub(crate) use runs::each_run;
 pub(crate) use sort::{ranks, sorted, sorted_rows};
 use whilom_query::value::Word;
@@ -208,15 +211,11 @@ impl Table {
         let covers = |index: &Index| index.columns().contains(&column);
         let mut moved = vec![];
         if self.indexes.get_mut().iter().any(|index| covers(index)) {
-            let old = self.rows().column(column);
-            moved.extend(
-                slots.iter().zip(values).filter(|&(&slot, &new)| old[slot as usize] != new).map(|(&slot, _)| slot),
-            );
+            moved = gather::differing(values, slots, self.rows().column(column));
             self.drop_indexes_if_cheaper(moved.len(), covers);
             self.revise_indexes(covers, |index, rows| index.remove(rows, &moved));
         }
-        let stored = self.set.rows_mut().column_mut(column);
-        slots.iter().zip(values).for_each(|(&slot, &value)| stored[slot as usize] = value);
+        gather::scatter(values, slots, self.set.rows_mut().column_mut(column));
         self.revise_indexes(covers, |index, rows| index.add(rows, &moved));
     }
 

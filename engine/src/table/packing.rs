@@ -15,7 +15,7 @@ pub(super) struct Packing {
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq", "x86_64+avx2"))]
-pub(super) fn bounds_of(words: &[Word]) -> (Word, Word) {
+pub(crate) fn bounds_of(words: &[Word]) -> (Word, Word) {
     words.iter().fold((Word::MAX, Word::MIN), |(low, high), &word| (low.min(word), high.max(word)))
 }
 

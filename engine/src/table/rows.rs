@@ -6,6 +6,8 @@ use std::slice::SliceIndex;
 use smallvec::SmallVec;
 use whilom_query::value::Word;
 
+use super::gather;
+
 /// Some columns, borrowed.
 pub(crate) type Columns<'a> = SmallVec<[&'a [Word]; 8]>;
 
@@ -16,22 +18,15 @@ pub(crate) struct Rows {
     len: usize,
 }
 
-/// Appends the words at these positions.
-#[inline]
-pub(crate) fn gather(from: &[Word], positions: &[u32], into: &mut Vec<Word>) {
-    into.extend(positions.iter().map(|&at| from[at as usize]));
-}
-
-/// The words at these positions, with `default` for one past the end. Loading before choosing leaves no branch to
-/// mispredict, so the cache misses overlap.
-#[inline]
-pub(crate) fn gather_or(from: &[Word], positions: &[u32], default: Word, into: &mut Vec<Word>) {
-    let Some(last) = from.len().checked_sub(1) else { return into.resize(into.len() + positions.len(), default) };
-    into.extend(
-        positions
-            .iter()
-            .map(|&at| std::hint::select_unpredictable(at as usize > last, default, from[last.min(at as usize)])),
-    );
+/// Drops the items at these positions, which ascend.
+pub(crate) fn remove_at<T: Copy>(items: &mut Vec<T>, positions: &[u32]) {
+    for (gone, &at) in positions.iter().enumerate() {
+        let kept = at as usize + 1..positions.get(gone + 1).map_or(items.len(), |&next| next as usize);
+        if !kept.is_empty() {
+            items.copy_within(kept, at as usize - gone);
+        }
+    }
+    items.truncate(items.len() - positions.len());
 }
 
 impl Rows {
@@ -83,7 +78,7 @@ impl Rows {
         columns.into_iter().map(|at| self.column(at)).collect()
     }
 
-    pub fn row(&self, at: usize) -> SmallVec<[Word; 8]> {
+    pub fn row(&self, at: usize) -> SmallVec<[Word; 16]> {
         self.columns.iter().map(|column| column[at]).collect()
     }
 
@@ -136,6 +131,20 @@ impl Rows {
         if kept.len() < self.len {
             *self = self.gather(&kept);
         }
+    }
+
+    /// Drops the rows at these positions, which ascend.
+    pub fn remove(&mut self, positions: &[u32]) {
+        self.columns.iter_mut().for_each(|column| remove_at(column, positions));
+        self.len -= positions.len();
+    }
+
+    /// Appends rows that are given a row at a time.
+    pub fn extend_by_row<'r>(&mut self, rows: impl ExactSizeIterator<Item = &'r [Word]> + Clone) {
+        for (at, column) in self.columns.iter_mut().enumerate() {
+            column.extend(rows.clone().map(|row| row[at]));
+        }
+        self.len += rows.len();
     }
 
     pub fn push_column(&mut self, column: Vec<Word>) {

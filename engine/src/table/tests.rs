@@ -107,3 +107,24 @@ fn the_pairs_of_one_first_key_are_found_as_they_grow_from_few_to_many() {
         }
     }
 }
+
+#[test]
+fn stretches_of_positions_are_read_and_written_like_single_ones() {
+    let mut rng = Rng::with_seed(0);
+    for _ in 0..200 {
+        let (column, mut positions): (Vec<Word>, Vec<u32>) =
+            ((0..400).map(|_| rng.i64(0..2)).collect(), (0..400).collect());
+        positions.rotate_left(rng.usize(..400));
+        positions.truncate(rng.usize(1..400));
+        let len = positions.len();
+        (0..rng.u8(..4)).for_each(|_| positions.swap(rng.usize(..len), rng.usize(..len)));
+        let (mut words, mut written) = (vec![], column.clone());
+        gather(&column, &positions, &mut words);
+        assert_eq!(words, Vec::from_iter(positions.iter().map(|&at| column[at as usize])));
+        let odd = rng.usize(..words.len());
+        words[odd] = 7;
+        assert_eq!(gather::differing(&words, &positions, &column), [positions[odd]]);
+        gather::scatter(&words, &positions, &mut written);
+        assert!((0..400).all(|at| written[at] == if at == positions[odd] as usize { 7 } else { column[at] }));
+    }
+}

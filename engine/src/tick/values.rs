@@ -6,11 +6,11 @@ use whilom_query::value::word::from_float;
 use whilom_query::value::{Base, ESCHATON, NONE, TypeId, Word};
 
 use super::starts::clamp;
-use super::targets::{Targets, add_floats, add_ints};
+use super::targets::{Targets, add_floats, add_ints, numbered_by_key, numbered_by_slot};
 use super::{Effect, Proposal, Rank, Transaction};
 use crate::decay::{Anchor, Law};
 use crate::error::Error;
-use crate::table::{ABSENT, RowSet, Rows, Slot, gather_or};
+use crate::table::{ABSENT, Rows, Slot, gather_or};
 
 impl Transaction<'_> {
     pub(super) fn settle_values(&mut self, ty: TypeId) -> Result<(), Error> {
@@ -37,18 +37,12 @@ impl Transaction<'_> {
     }
 
     fn targets(&self, ty: TypeId, proposals: Vec<Proposal>) -> Targets {
-        let identity = self.def(ty).identity();
-        let mut set = RowSet::new(identity, identity);
-        let proposals =
-            proposals.into_iter().map(|it| (set.add(&it.rows), it)).map(|(targets, it)| (it, targets)).collect();
-        let slots = self.moment.state.table(ty).locate_in_parallel(set.rows());
+        let (def, table) = (self.def(ty), self.moment.state.table(ty));
+        let by_slot = matches!(def.kind, Kind::Existent).then(|| numbered_by_slot(table, &proposals)).flatten();
+        let (identities, slots, numbers) = by_slot.unwrap_or_else(|| numbered_by_key(table, &proposals));
         let ending = self.are_ending(ty, &slots);
-        Targets {
-            valid: (0..slots.len()).map(|at| !ending(at)).collect(),
-            identities: set.into_rows(),
-            slots,
-            proposals,
-        }
+        let valid = (0..slots.len()).map(|at| !ending(at)).collect();
+        Targets { valid, identities, slots, proposals: proposals.into_iter().zip(numbers).collect() }
     }
 
     fn settle_features(&mut self, ty: TypeId, mut targets: Targets) -> Result<(), Error> {
