@@ -79,7 +79,7 @@ impl Value {
         match self {
             Value::Bounds(own) if own.holders == count => *own = Bounds::empty(own.mean),
             Value::Bounds(own) => own.holders -= count,
-            Value::Shares(own, _) => *own = in_proportion(own.iter().sum::<i64>() - count, own, 0),
+            Value::Shares(own, _) if count > 0 => *own = in_proportion(own.iter().sum::<i64>() - count, own, 0),
             _ => {}
         }
     }
@@ -126,6 +126,9 @@ impl Summary {
 
 /// Each part's share of a change, if it has one. What the parts have no room for is left out.
 pub(super) fn divide(change: Change, parts: &[Part], fields: &[Field], salt: u64) -> Vec<Option<Change>> {
+    if matches!(change, Change::Gain(0) | Change::Loss(0)) {
+        return vec![None; parts.len()];
+    }
     let claims = |claim: &dyn Fn(&Part) -> (i64, i128)| -> Vec<Claim> {
         parts
             .iter()

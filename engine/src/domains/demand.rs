@@ -1,8 +1,7 @@
 //! What the rules have asked of the scheduler, in the order in which the budget goes to it.
 
-use hashbrown::HashMap;
 use whilom_query::value::word::{from_float, to_float};
-use whilom_query::value::{NONE, Tick, TypeId, Word};
+use whilom_query::value::{NONE, Texts, Tick, TypeId, Word};
 
 use super::Node;
 use super::desk::Desk;
@@ -37,6 +36,13 @@ pub(super) struct Terms {
 }
 
 impl Terms {
+    fn join(&mut self, other: &Terms, texts: &Texts) {
+        self.given = [0, 1, 2, 3].map(|at| self.given[at].max(other.given[at]));
+        if other.interest.cmp(&self.interest).then_with(|| texts.compare(self.rule, other.rule)).is_gt() {
+            (self.interest, self.rule) = (other.interest, other.rule);
+        }
+    }
+
     pub fn over(&self, score: Score) -> Score {
         let term =
             |at: usize, absent: f64| if self.given[at] == NONE { absent } else { to_float(self.given[at]).max(0.0) };
@@ -65,25 +71,27 @@ impl Desk<'_> {
         all.into_iter().map(|it| it.1).collect()
     }
 
-    /// The `attend`s in force.
-    pub fn attended(&self) -> HashMap<Node, Terms> {
-        let (site, mut all) = (self.site, HashMap::<Node, Terms>::new());
+    /// The `attend`s in force, in the order of ties.
+    pub fn attended(&self) -> Vec<(Node, Terms)> {
+        let (site, mut all) = (self.site, vec![]);
         for kin in &site.tree().kin {
             let table = site.scene.state.table(kin.attended);
-            for slot in table.slots() {
+            all.extend(table.slots().into_iter().map(|slot| {
                 let [id, visibility, gameplay, narrative, importance, _, rule] =
                     [0, 1, 2, 3, 4, 5, 6].map(|at| table.rows().column(at)[slot as usize]);
                 let (given, interest) =
                     ([visibility, gameplay, narrative, importance], visibility.max(gameplay).max(narrative));
-                let terms = all.entry(Node { ty: kin.ty, id }).or_insert(Terms { given, interest, rule });
-                terms.given = [0, 1, 2, 3].map(|at| terms.given[at].max(given[at]));
-                let texts = &site.scene.program.vocabulary.texts;
-                if interest.cmp(&terms.interest).then_with(|| texts.compare(terms.rule, rule)).is_gt() {
-                    (terms.interest, terms.rule) = (interest, rule);
-                }
-            }
+                (Node { ty: kin.ty, id }, Terms { given, interest, rule })
+            }));
         }
-        all.retain(|node, _| node.id != NONE);
+        all.retain(|it| it.0.id != NONE);
+        all.sort_by_cached_key(|it| (it.0.ty, site.rank(it.0), it.0.id));
+        all.dedup_by(|(node, next), (same, terms)| {
+            if node == same {
+                terms.join(next, &site.scene.program.vocabulary.texts);
+            }
+            node == same
+        });
         all
     }
 

@@ -5,15 +5,17 @@
 
 use std::collections::BTreeMap;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
+use smallvec::SmallVec;
 use whilom_query::program::Mark;
 use whilom_query::value::{NONE, TypeId, Word};
 
 use super::refine::Owner;
 use super::rest::{Books, Rest};
+use super::sheet::{Edit, Sheet, USUAL_EDITS};
 use super::{Node, Row, Site};
 use crate::error::Error;
-use crate::table::{ABSENT, Rows, Slot};
+use crate::table::{ABSENT, Rows, Slot, gather};
 use crate::tick;
 
 pub(super) struct Desk<'a> {
@@ -23,19 +25,12 @@ pub(super) struct Desk<'a> {
     pub stale: BTreeMap<(usize, TypeId, u64), Node>,
     /// Why each domain that changes its state does so.
     pub reasons: HashMap<Node, Word>,
-    sheets: HashMap<TypeId, Sheet>,
+    /// By type.
+    sheets: Vec<Option<Box<Sheet<'a>>>>,
     pub events: Vec<(TypeId, Rows)>,
     found: Vec<Slot>,
-}
-
-/// What the engine has made of a row.
-pub(crate) struct Edit {
-    pub row: Row,
-    pub is_gone: bool,
-    /// Where the row is in the state, among the tick's starts and among its updates, or [`ABSENT`].
-    pub slot: Slot,
-    pub started: u32,
-    pub updated: u32,
+    /// For the columns that a census gathers.
+    pub columns: [Vec<Word>; 2],
 }
 
 /// What a desk leaves for the tick.
@@ -45,17 +40,37 @@ pub(crate) struct Edits {
     pub events: Vec<(TypeId, Rows)>,
 }
 
-/// One type's changes in this tick, by id.
-#[derive(Default)]
-struct Sheet {
-    edits: HashMap<Word, Edit>,
-    started: HashMap<Word, u32>,
-    ended: HashSet<Word>,
-    /// The position of each row's update: by slot if most rows have one, and otherwise by id.
-    updated_slots: Vec<u32>,
-    updated: HashMap<Word, u32>,
-    /// By owner, the children that the state does not have under it.
-    arrivals: HashMap<Word, Vec<Word>>,
+/// A row, wherever it is.
+#[derive(Clone, Copy)]
+pub(super) enum View<'r> {
+    Edited(&'r [Word]),
+    /// These rows have one column more, which is not the row's own.
+    Stored(&'r Rows, usize),
+}
+
+impl View<'_> {
+    #[inline]
+    pub fn get(self, column: usize) -> Word {
+        match self {
+            View::Edited(row) => row[column],
+            View::Stored(rows, at) => rows.column(column)[at],
+        }
+    }
+
+    #[inline]
+    fn copied<const N: usize>(self) -> SmallVec<[Word; N]>
+    where
+        [Word; N]: smallvec::Array<Item = Word>,
+    {
+        match self {
+            View::Edited(row) => SmallVec::from_slice(row),
+            View::Stored(rows, at) => {
+                let mut row = SmallVec::from_elem(0, rows.width() - 1);
+                row.iter_mut().enumerate().for_each(|(column, word)| *word = rows.column(column)[at]);
+                row
+            }
+        }
+    }
 }
 
 /// Where some children's rows are.
@@ -68,23 +83,20 @@ pub(super) struct Places {
 
 impl<'a> Desk<'a> {
     pub fn new(site: Site<'a>, books: &'a tick::Books) -> Desk<'a> {
-        let (stale, reasons, sheets, events, found) = Default::default();
-        Desk { site, books, stale, reasons, sheets, events, found }
+        let (stale, reasons, events, found, columns) = Default::default();
+        let sheets = site.scene.program.types.iter().map(|_| None).collect();
+        Desk { site, books, stale, reasons, sheets, events, found, columns }
     }
 
     pub fn clear(self) -> Edits {
-        let sorted = |(ty, sheet): (TypeId, Sheet)| {
-            let mut edits: Vec<Edit> = sheet.edits.into_values().collect();
-            edits.sort_unstable_by_key(|it| it.row[0]);
-            (ty, edits)
-        };
-        let mut rows: Vec<_> = self.sheets.into_iter().filter(|it| !it.1.edits.is_empty()).map(sorted).collect();
-        rows.sort_unstable_by_key(|it| it.0);
+        let edited = |(ty, sheet): (TypeId, Option<Box<Sheet>>)| Some((ty, sheet?.edits)).filter(|it| !it.1.is_empty());
+        let rows = self.site.scene.program.type_ids().zip(self.sheets).filter_map(edited).collect();
         Edits { rows, events: self.events }
     }
 
-    fn sheet(&mut self, ty: TypeId) -> &mut Sheet {
-        self.sheets.entry(ty).or_insert_with(|| Sheet::new(self.site, self.books.updated_slots(ty), ty))
+    #[inline]
+    fn sheet(&mut self, ty: TypeId) -> &mut Sheet<'a> {
+        self.sheets[ty.index()].get_or_insert_with(|| Sheet::new(self.site, self.books.updated_slots(ty), ty).into())
     }
 
     /// Where a row is in the state, the starts and the updates, and which of those has it as the tick does so far.
@@ -99,30 +111,42 @@ impl<'a> Desk<'a> {
     }
 
     /// Reads a row without copying it.
-    pub fn read<T>(&mut self, Node { ty, id }: Node, read: impl FnOnce(&dyn Fn(usize) -> Word) -> T) -> Option<T> {
-        if let Some(edit) = self.sheet(ty).edits.get(&id) {
-            return (!edit.is_gone).then(|| read(&|column| edit.row[column]));
+    pub fn read<T>(&mut self, Node { ty, id }: Node, read: impl FnOnce(View) -> T) -> Option<T> {
+        if let Some(edit) = self.sheet(ty).edit(id) {
+            return (!edit.is_gone).then(|| read(View::Edited(&edit.row)));
         }
-        self.locate(ty, id).1.map(|(rows, at)| read(&|column| rows.column(column)[at]))
+        self.locate(ty, id).1.map(|(rows, at)| read(View::Stored(rows, at)))
     }
 
-    pub fn row(&mut self, Node { ty, id }: Node) -> Option<Row> {
-        if let Some(edit) = self.sheet(ty).edits.get(&id) {
-            return (!edit.is_gone).then(|| edit.row.clone());
-        }
-        self.locate(ty, id).1.map(|(rows, at)| (0..rows.width() - 1).map(|column| rows.column(column)[at]).collect())
+    pub fn row(&mut self, node: Node) -> Option<Row> {
+        self.read(node, |row| row.copied())
+    }
+
+    pub fn has_row(&mut self, node: Node) -> bool {
+        self.read(node, |_| ()).is_some()
     }
 
     fn edit(&mut self, ty: TypeId, row: Row, is_gone: bool) {
-        let id = row[0];
-        if let Some(edit) = self.sheet(ty).edits.get_mut(&id) {
+        if let Some(edit) = self.sheet(ty).edit(row[0]) {
             (edit.row, edit.is_gone) = (row, is_gone);
             return;
         }
-        let ([slot, started, updated], found) = self.locate(ty, id);
-        let is_same = |(rows, at): (&Rows, usize)| (0..row.len()).all(|column| rows.column(column)[at] == row[column]);
-        if is_gone || !found.is_some_and(is_same) {
-            self.sheet(ty).edits.insert(id, Edit { row, is_gone, slot, started, updated });
+        let ([slot, started, updated], found) = self.locate(ty, row[0]);
+        if is_gone || !found.is_some_and(|(rows, at)| is_same(&row, rows, at)) {
+            self.sheet(ty).add(Edit { row, is_gone, slot, started, updated });
+        }
+    }
+
+    /// Changes a row in place, but not its owner.
+    pub fn amend(&mut self, Node { ty, id }: Node, amend: impl FnOnce(&mut [Word])) {
+        if let Some(edit) = self.sheet(ty).edit(id) {
+            return (!edit.is_gone).then_some(&mut edit.row[..]).map_or((), amend);
+        }
+        let ([slot, started, updated], Some((rows, at))) = self.locate(ty, id) else { return };
+        let mut row = View::Stored(rows, at).copied();
+        amend(&mut row);
+        if !is_same(&row, rows, at) {
+            self.sheet(ty).add(Edit { row, is_gone: false, slot, started, updated });
         }
     }
 
@@ -154,7 +178,7 @@ impl<'a> Desk<'a> {
 
     pub fn raise(&mut self, ty: TypeId, row: impl IntoIterator<Item = Word>) {
         let at = self.events.iter().position(|it| it.0 == ty).unwrap_or_else(|| {
-            self.events.push((ty, Rows::new(self.site.scene.program.ty(ty).columns.len())));
+            self.events.push((ty, Rows::with_room(self.site.scene.program.ty(ty).columns.len(), USUAL_EDITS)));
             self.events.len() - 1
         });
         self.events[at].1.push(row);
@@ -170,18 +194,25 @@ impl<'a> Desk<'a> {
     pub fn places(&mut self, owner: Word, kind: TypeId) -> Places {
         let (scene, column, mut places) = (self.site.scene, self.site.child(kind).column, Places::default());
         let (table, updates) = (scene.state.table(kind), scene.changes.delta(kind).updated.rows());
-        let (index, mut groups) = (table.index(&[column]), vec![]);
-        index.find(&[&[owner]], 1, &mut groups);
-        let (sheet, ids) = (self.sheet(kind), table.rows().column(0));
+        let index = table.index(&[column]);
+        index.find(&[&[owner]], 1, &mut self.found);
+        let (slots, sheet, ids) = (index.members(self.found[0]), self.sheet(kind), table.rows().column(0));
         let mut elsewhere = sheet.arrivals.get(&owner).cloned().unwrap_or_default();
-        let (is_plain, owners) =
-            (sheet.edits.is_empty() && sheet.ended.is_empty() && elsewhere.is_empty(), updates.column(column));
+        let is_plain = !sheet.unsettled.contains(&owner) && elsewhere.is_empty();
+        if is_plain && !sheet.has_moves && sheet.has_slots() {
+            gather(&sheet.updated_slots, slots, &mut places.updated);
+            if places.updated.contains(&ABSENT) {
+                places.state.extend(slots.iter().zip(&places.updated).filter(|it| *it.1 == ABSENT).map(|it| it.0));
+                places.updated.retain(|&at| at != ABSENT);
+            }
+            return places;
+        }
         elsewhere.sort_unstable();
-        let arrived = elsewhere.len();
-        for &slot in index.members(groups[0]) {
+        let (arrived, owners) = (elsewhere.len(), updates.column(column));
+        for &slot in slots {
             let id = ids[slot as usize];
             let is_special = || {
-                sheet.edits.contains_key(&id)
+                sheet.edited.contains_key(&id)
                     || sheet.ended.contains(&id)
                     || elsewhere[..arrived].binary_search(&id).is_ok()
             };
@@ -194,60 +225,61 @@ impl<'a> Desk<'a> {
         }
         elsewhere.sort_unstable();
         elsewhere.dedup();
-        places.others = elsewhere.into_iter().filter_map(|id| self.row(Node { ty: kind, id })).collect();
-        places.others.retain(|row| row[column] == owner);
+        places.others.reserve(elsewhere.len());
+        places.others.extend(
+            elsewhere.into_iter().filter_map(|id| self.row(Node { ty: kind, id })).filter(|row| row[column] == owner),
+        );
         places
     }
 
     /// Replaces `words` with one column of those children.
     pub fn gather(&self, kind: TypeId, places: &Places, column: usize, words: &mut Vec<Word>) {
         words.clear();
-        crate::table::gather(self.site.scene.state.table(kind).rows().column(column), &places.state, words);
-        crate::table::gather(self.site.scene.changes.delta(kind).updated.rows().column(column), &places.updated, words);
+        gather(self.site.scene.state.table(kind).rows().column(column), &places.state, words);
+        gather(self.site.scene.changes.delta(kind).updated.rows().column(column), &places.updated, words);
         words.extend(places.others.iter().map(|row| row[column]));
     }
 
-    /// Visits their rows, in the same order.
-    pub fn each_at(&self, kind: TypeId, places: &Places, mut visit: impl FnMut(&dyn Fn(usize) -> Word)) {
+    /// Their rows, in the same order.
+    pub fn views<'p>(&self, kind: TypeId, places: &'p Places) -> impl Iterator<Item = View<'p>> + use<'p, 'a>
+    where
+        'a: 'p,
+    {
         let (state, updated) = (self.site.scene.state.table(kind), &self.site.scene.changes.delta(kind).updated);
-        for (rows, which) in [(state.rows(), &places.state), (updated.rows(), &places.updated)] {
-            which.iter().for_each(|&at| visit(&|column| rows.column(column)[at as usize]));
-        }
-        places.others.iter().for_each(|row| visit(&|column| row[column]));
+        let stored = |rows: &'a Rows, which: &'p [u32]| which.iter().map(move |&at| View::Stored(rows, at as usize));
+        let others = places.others.iter().map(|row| View::Edited(row));
+        stored(state.rows(), &places.state).chain(stored(updated.rows(), &places.updated)).chain(others)
     }
 
-    /// Their whole rows, in the same order.
-    fn rows_at(&self, kind: TypeId, Places { state, updated, others }: Places) -> Vec<Row> {
-        let (scene, width) = (self.site.scene, self.site.scene.program.ty(kind).columns.len());
-        let layers = [(scene.state.table(kind).rows(), state), (scene.changes.delta(kind).updated.rows(), updated)];
-        let row = |rows: &Rows, at: u32| (0..width).map(|column| rows.column(column)[at as usize]).collect();
-        layers
-            .into_iter()
-            .flat_map(|(rows, which)| which.into_iter().map(move |at| row(rows, at)))
-            .chain(others)
-            .collect()
-    }
-
-    /// The rows of a domain's children, by kind and then by id.
-    pub fn children(&mut self, node: Node) -> Vec<(TypeId, Row)> {
+    /// Something of each of a domain's children that are awake, or asleep, or all: by kind and then by id.
+    fn of_children<T>(&mut self, node: Node, awake: Option<bool>, take: impl Fn(TypeId, View) -> T) -> Vec<T> {
         let mut all = vec![];
         for &kind in &self.site.domain(node.ty).kinds {
-            let places = self.places(node.id, kind);
-            let mut rows = self.rows_at(kind, places);
-            rows.sort_unstable_by_key(|row| row[0]);
-            all.extend(rows.into_iter().map(|row| (kind, row)));
+            let (places, column) = (self.places(node.id, kind), self.site.child(kind).awake);
+            let is_wanted = |row: &View| awake.is_none_or(|awake| row.get(column) == Word::from(awake));
+            let mut rows: Vec<View> = self.views(kind, &places).filter(is_wanted).collect();
+            rows.sort_unstable_by_key(|row| row.get(0));
+            all.extend(rows.into_iter().map(|row| take(kind, row)));
         }
         all
     }
 
+    pub fn children(&mut self, node: Node, awake: Option<bool>) -> Vec<(TypeId, Row)> {
+        self.of_children(node, awake, |ty, row| (ty, row.copied()))
+    }
+
+    pub fn child_nodes(&mut self, node: Node, awake: Option<bool>) -> Vec<Node> {
+        self.of_children(node, awake, |ty, row| Node { ty, id: row.get(0) })
+    }
+
     pub fn owner(&mut self, node: Node) -> Option<Node> {
         let child = self.site.tree().child(node.ty)?;
-        Some(Node { ty: child.owner, id: self.read(node, |row| row(child.column))? }).filter(|it| it.id != NONE)
+        Some(Node { ty: child.owner, id: self.read(node, |row| row.get(child.column))? }).filter(|it| it.id != NONE)
     }
 
     /// A root is always awake.
     pub fn is_awake(&mut self, node: Node) -> bool {
-        self.site.tree().child(node.ty).is_none_or(|child| self.read(node, |row| row(child.awake)) == Some(1))
+        self.site.tree().child(node.ty).is_none_or(|child| self.read(node, |row| row.get(child.awake)) == Some(1))
     }
 
     /// A domain with the tick at which it started.
@@ -263,12 +295,12 @@ impl<'a> Desk<'a> {
     /// A domain's books and rest, if it exists.
     pub fn account(&mut self, Node { ty, id }: Node) -> Option<(Books, Rest)> {
         let domain = self.site.domain(ty);
-        let row = self.row(Node { ty: domain.rest, id })?;
+        let row: SmallVec<[Word; 64]> = self.read(Node { ty: domain.rest, id }, |row| row.copied())?;
         Some((Books::read(&row), Rest::read(domain, &row[Books::END..], self.site.now)))
     }
 
     pub fn put_account(&mut self, node: Node, books: Books, rest: &Rest) -> Result<(), Error> {
-        let (domain, mut row) = (self.site.domain(node.ty), vec![node.id; Books::END]);
+        let (domain, mut row) = (self.site.domain(node.ty), Row::from_elem(node.id, Books::END));
         books.write(&mut row);
         self.site.written(node, rest.write(domain, &mut row, self.site.now))?;
         self.put(domain.rest, row);
@@ -277,7 +309,7 @@ impl<'a> Desk<'a> {
 
     pub fn account_books(&mut self, Node { ty, id }: Node) -> Option<Books> {
         self.read(Node { ty: self.site.domain(ty).rest, id }, |row| {
-            Books::read(&std::array::from_fn::<_, { Books::END }, _>(row))
+            Books::read(&std::array::from_fn::<_, { Books::END }, _>(|at| row.get(at)))
         })
     }
 
@@ -285,42 +317,12 @@ impl<'a> Desk<'a> {
         let (ty, Some(before)) = (self.site.domain(node.ty).rest, self.account_books(node)) else { return };
         let mut books = before;
         amend(&mut books);
-        if let Some(mut row) = (books != before).then(|| self.row(Node { ty, ..node })).flatten() {
-            books.write(&mut row);
-            self.put(ty, row);
+        if books != before {
+            self.amend(Node { ty, ..node }, |row| books.write(row));
         }
     }
 }
 
-impl Sheet {
-    fn new(site: Site, slots: Option<&[Slot]>, ty: TypeId) -> Sheet {
-        let (table, delta, mut sheet) = (site.scene.state.table(ty), site.scene.changes.delta(ty), Sheet::default());
-        let (started, updated) = (delta.started.rows(), delta.updated.rows());
-        sheet.started.extend(started.column(0).iter().copied().zip(0..).skip(delta.set_up));
-        sheet.ended.extend(delta.ended.rows().column(0));
-        match slots.filter(|slots| slots.len() == updated.len() && 16 * slots.len() > table.rows().len()) {
-            Some(slots) => {
-                sheet.updated_slots.resize(table.rows().len(), ABSENT);
-                slots.iter().zip(0..).for_each(|(&slot, at)| sheet.updated_slots[slot as usize] = at);
-            }
-            None => sheet.updated.extend(updated.column(0).iter().copied().zip(0..)),
-        }
-        if let Some(child) = site.tree().child(ty) {
-            let (masks, is_new) =
-                (updated.column(updated.width() - 1), |id| !sheet.started.is_empty() && sheet.started.contains_key(id));
-            let moved =
-                (0..updated.len()).filter(|&at| masks[at] >> child.column & 1 == 1 || is_new(&updated.column(0)[at]));
-            for (rows, at) in (delta.set_up..started.len()).map(|at| (started, at)).chain(moved.map(|at| (updated, at)))
-            {
-                sheet.arrivals.entry(rows.column(child.column)[at]).or_default().push(rows.column(0)[at]);
-            }
-        }
-        sheet
-    }
-
-    #[inline]
-    fn update_of(&self, slot: Slot, id: Word) -> u32 {
-        let by_id = || if self.updated.is_empty() { ABSENT } else { self.updated.get(&id).copied().unwrap_or(ABSENT) };
-        self.updated_slots.get(slot as usize).copied().unwrap_or_else(by_id)
-    }
+fn is_same(row: &[Word], rows: &Rows, at: usize) -> bool {
+    row.iter().enumerate().all(|(column, &word)| rows.column(column)[at] == word)
 }

@@ -23,7 +23,10 @@ impl Desk<'_> {
         self.collapse(&order, domains)?;
         for step in order {
             let missing = self.refine(step)?;
-            let is_stuck = step.demand.is_some() && step.awake == 0 && step.books.awake == 0;
+            let is_stuck = step.demand.is_some()
+                && step.awake == 0
+                && step.books.awake == 0
+                && self.account_books(step.node).is_some_and(|it| it.awake == 0);
             let why = (is_stuck || self.has_new_cause(step)).then(|| self.site.text(&self.reason(step)));
             self.note_work(step.node, step.score, step.units() - 2 * missing, why);
             let has_terms = step.score.is_some_and(|it| it.interests != [0.0; 3] || it.importance != 1.0);
@@ -39,9 +42,9 @@ impl Desk<'_> {
     fn collapse(&mut self, order: &[&Step], domains: &mut Domains) -> Result<(), Error> {
         let (site, mut sweeps) = (self.site, BTreeSet::new());
         for step in order.iter().rev().filter(|it| !it.lulled.is_empty() || it.books.needs_sweep) {
-            for &child in &step.lulled {
-                if let Some(row) = self.row(child).filter(|row| row[site.child(child.ty).column] == step.node.id) {
-                    self.lull(child, row, "its owner has gone to sleep");
+            for &child in step.lulled.iter().rev() {
+                if self.owner(child) == Some(step.node) {
+                    self.lull(child, "its owner has gone to sleep");
                 }
             }
             sweeps.insert((step.depth, step.node.ty, site.stable(step.node), step.node));
@@ -62,12 +65,12 @@ impl Desk<'_> {
     /// It gives how many of the children that were looked for were not there.
     fn refine(&mut self, step: &Step) -> Result<Word, Error> {
         let wanted = step.roused.len() as Word + step.woken;
-        if wanted == 0 || self.row(step.node).is_none() || !self.is_awake(step.node) {
+        if wanted == 0 || !self.has_row(step.node) || !self.is_awake(step.node) {
             return Ok(wanted);
         }
         for &child in &step.roused {
-            if let Some(row) = self.row(child).filter(|row| row[self.site.child(child.ty).column] == step.node.id) {
-                self.rouse(child, row);
+            if self.owner(child) == Some(step.node) {
+                self.rouse(child);
             }
         }
         self.mark_stale(step.node);

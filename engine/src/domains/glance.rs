@@ -37,9 +37,13 @@ impl<'a> Site<'a> {
         self.tree().refining(ty).filter_map(maker).collect()
     }
 
+    pub fn has_only_members(&self, ty: TypeId) -> bool {
+        self.domain(ty).kinds.iter().all(|&kind| self.tree().domain(kind).is_none())
+    }
+
     /// About how many children a domain's rest would give. It is exact for members, and 0 only if there are none.
     pub fn latent(&self, ty: TypeId, row: &[Word], rest: &Rest) -> i64 {
-        let has_only_members = self.domain(ty).kinds.iter().all(|&kind| self.tree().domain(kind).is_none());
+        let has_only_members = self.has_only_members(ty);
         if rest.summary.population == 0 && (has_only_members || rest.next > 0 && rest.stored == 0) {
             return 0;
         }

@@ -131,15 +131,16 @@ impl Site<'_> {
     fn stored_row(&self, ty: TypeId, id: Word) -> Option<Row> {
         let (table, mut slots) = (self.scene.state.table(ty), vec![]);
         table.find(&[&[id]], 1, &mut slots);
-        table.holds(slots[0]).then(|| table.rows().row(slots[0] as usize).to_vec())
+        table.holds(slots[0]).then(|| table.rows().row(slots[0] as usize))
     }
 
     /// One that has a row, in the form of those that have none.
     fn resident(&self, Node { ty, id }: Node) -> Option<Sleeper> {
         let mut row = self.stored_row(ty, id)?;
         row.pop();
-        let rest =
-            |domain| Some(Rest::read(domain, &self.stored_row(self.domain(ty).rest, id)?[Books::END..], self.now));
+        let rest = |domain| {
+            Some(Rest::read(domain, &self.stored_row(self.domain(ty).rest, id)?[Books::END..], self.now).into())
+        };
         Some(Sleeper { ty, row, rest: self.tree().domain(ty).and_then(rest) })
     }
 
@@ -151,10 +152,8 @@ impl Site<'_> {
     pub fn find(&self, node: Node) -> Result<Option<Sleeper>, Error> {
         let known = self.resident(node).or_else(|| self.recalled(node));
         let (None, Some(child)) = (&known, self.tree().child(node.ty)) else { return Ok(known) };
-        let owner = match self.last_seen(node)? {
-            Some((row, _)) if Mark::Stored.is_in(row[child.mark]) => {
-                self.find(Node { ty: child.owner, id: row[child.column] })?
-            }
+        let owner = match self.scene.history.departure(self.scene, node.ty, node.id)?.map(|it| it.stored_in) {
+            Some(Some(id)) => self.find(Node { ty: child.owner, id })?,
             None if node.id >= GENERATED => self.search(node)?,
             _ => None,
         };
@@ -164,11 +163,12 @@ impl Site<'_> {
 
     /// A child's row when it last left its table, and that tick.
     fn last_seen(&self, Node { ty, id }: Node) -> Result<Option<(Row, Tick)>, Error> {
-        let log =
-            self.scene.history.for_scan(self.scene, Source::Log(ty, Change::End), None)?.expect("a log is history");
+        let (scene, ends) = (self.scene, Source::Log(ty, Change::End));
+        let Some(departure) = scene.history.departure(scene, ty, id)? else { return Ok(None) };
+        let log = scene.history.for_scan(scene, ends, Some(&[departure.tick]))?.expect("a log is history");
         let (rows, index) = (log.table().rows(), log.table().index(&[0]));
         let last = index.matches(&[&[id]], 1).map(|(_, slot)| slot as usize).max();
-        Ok(last.map(|slot| (rows.row(slot)[..rows.width() - 2].to_vec(), rows.column(rows.width() - 1)[slot])))
+        Ok(last.map(|slot| (rows.row(slot)[..rows.width() - 2].into(), rows.column(rows.width() - 1)[slot])))
     }
 
     /// The owner of a child that has never been awake, whose id lies a little above the first of its owner's.
@@ -216,7 +216,7 @@ impl Site<'_> {
             return Ok(known);
         }
         let (owner, mut all) = (Owner { ty: domain.ty, row: &domain.row, start: self.start_of(domain) }, vec![]);
-        let mut rest = domain.rest.clone();
+        let mut rest = domain.rest.as_deref().cloned();
         while let Some((more, under)) = rest.map(|it| self.unfold(owner, &it, &[])).transpose()?.flatten() {
             all.extend(more);
             self.allow(all.len(), domain.ty)?;

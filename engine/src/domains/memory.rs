@@ -21,7 +21,7 @@ pub(super) struct Sleeper {
     pub ty: TypeId,
     pub row: Row,
     /// If it is a domain. All of its children are in here.
-    pub rest: Option<Rest>,
+    pub rest: Option<Box<Rest>>,
 }
 
 impl Sleeper {
@@ -48,11 +48,11 @@ impl Site<'_> {
         for &kind in &domain.kinds {
             let width = self.scene.program.ty(kind).columns.len();
             for row in self.rows_on(self.child(kind).stored, page, written)? {
-                let rest = self.tree().domain(kind).map(|it| Rest::read(it, &row[2 + width..], self.now));
-                placed.push((row[1], Sleeper { ty: kind, row: row[2..2 + width].into(), rest }));
+                let rest = self.tree().domain(kind).map(|it| Rest::read(it, &row[2 + width..], self.now).into());
+                placed.push((row[1], Sleeper { ty: kind, row: Row::from_slice(&row[2..2 + width]), rest }));
             }
         }
-        placed.sort_unstable_by_key(|&(place, _)| place);
+        placed.sort_by_cached_key(|&(place, _)| place);
         Ok((placed.into_iter().map(|(_, it)| it).collect(), Rest::read(domain, &under[2..], self.now)))
     }
 
@@ -60,7 +60,7 @@ impl Site<'_> {
         let (scene, mut found) = (self.scene, vec![]);
         let mut take = |rows: &Rows, ticks: Option<&[Tick]>| {
             let is_on = |row: usize| rows.column(0)[row] == number && ticks.is_none_or(|ticks| ticks[row] == tick);
-            found.extend(rows.positions(is_on).into_iter().map(|row| rows.row(row as usize).to_vec()));
+            found.extend(rows.positions(is_on).into_iter().map(|row| rows.row(row as usize)));
         };
         if tick == scene.now && scene.history.is_live {
             take(scene.changes.delta(ty).occurred.rows(), None);
@@ -81,19 +81,26 @@ impl Desk<'_> {
         let (site, domain) = (self.site, self.site.domain(owner.ty));
         for sleepers in sleepers.chunks(PAGE).rev() {
             let page = Page { tick: site.now, number: self.occurrences(domain.memory) };
-            let mut header = vec![page.number, owner.id];
+            let mut header = Row::from_slice(&[page.number, owner.id]);
             site.written(owner, rest.write(domain, &mut header, site.now))?;
             self.raise(domain.memory, header);
             for (place, sleeper) in (0..).zip(sleepers) {
-                let mut row = [&[page.number, place], &sleeper.row[..]].concat();
+                let mut row = Row::from_slice(&[page.number, place]);
+                row.extend_from_slice(&sleeper.row);
                 if let Some(rest) = &sleeper.rest {
                     site.written(sleeper.node(), rest.write(site.domain(sleeper.ty), &mut row, site.now))?;
                 }
                 self.raise(site.child(sleeper.ty).stored, row);
             }
-            let parts: Vec<Summary> = sleepers.iter().map(|it| site.summary_of(it)).collect();
-            let summary = Tally::of(&domain.fields, parts.iter().chain([&rest.summary]));
-            rest = Rest { summary, page: Some(page), stored: rest.stored + sleepers.len() as Word, ..rest };
+            let mut tally = Tally::new(&domain.fields);
+            sleepers.iter().for_each(|it| tally.add(&site.summary_of(it)));
+            tally.add(&rest.summary);
+            rest = Rest {
+                summary: tally.summary(),
+                page: Some(page),
+                stored: rest.stored + sleepers.len() as Word,
+                ..rest
+            };
         }
         Ok(rest)
     }

@@ -20,15 +20,18 @@ mod refine;
 mod rest;
 mod schedule;
 mod settle;
+mod sheet;
 mod status;
 mod summary;
 mod tally;
 mod transit;
 
-pub(crate) use desk::{Edit, Edits};
+pub(crate) use desk::Edits;
 pub(crate) use look::{Sleepers, inside, sleeper};
 pub(crate) use orders::Orders;
 pub(crate) use refine::GENERATED;
+pub(crate) use sheet::Edit;
+use smallvec::SmallVec;
 pub(crate) use summary::found;
 use whilom_query::diagnostic::Diagnostic;
 use whilom_query::program::{Child, Domain, Kin, Program, Tree};
@@ -52,7 +55,7 @@ const MOST_MEMBERS: i64 = 1_000_000_000_000_000;
 const UNLIMITED: i64 = i64::MAX / 4;
 
 /// The declared and hidden columns of one row.
-pub(crate) type Row = Vec<Word>;
+pub(crate) type Row = SmallVec<[Word; 16]>;
 
 /// A domain or a member.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -173,8 +173,7 @@ impl Desk<'_> {
         let (false, Some(row), Some((books, mut rest))) = (is_void, self.row(node), self.account(node)) else {
             return Ok(());
         };
-        let mut children = self.children(node);
-        children.retain(|(kind, row)| !is_coarse || row[site.child(*kind).awake] == 0);
+        let children = self.children(node, is_coarse.then_some(false));
         let spares =
             if let Change::Loss(_) = change { self.spares(&children, domains)? } else { vec![0; children.len()] };
         let part = |((kind, row), spare): (&(TypeId, Row), i64)| {
@@ -246,7 +245,8 @@ impl Desk<'_> {
         let spare = |(node, is_kept): (Node, bool)| match self.site.tree().domain(node.ty) {
             None => Ok(i64::from(!is_kept && !self.is_new(node))),
             Some(_) => {
-                let (below, rest) = (self.children(node), self.account(node).map_or(0, |it| it.1.summary.population));
+                let (below, rest) =
+                    (self.children(node, None), self.account(node).map_or(0, |it| it.1.summary.population));
                 Ok(rest + self.spares(&below, domains)?.into_iter().sum::<i64>())
             }
         };

@@ -152,7 +152,7 @@ impl Site<'_> {
         let mut offers = vec![None; slots.len()];
         for row in order.into_iter().map(|row| row as usize) {
             let at = slots.binary_search(&(rows.column(0)[row] - first)).expect("each solution is of a slot");
-            offers[at].get_or_insert_with(|| rows.row(row).to_vec());
+            offers[at].get_or_insert_with(|| rows.row(row));
         }
         Ok(offers)
     }
@@ -183,7 +183,7 @@ impl Site<'_> {
             value.lose((value.holders() - size).max(0));
         }
         row[domain.population] = size;
-        Sleeper { ty, rest: Some(Rest::new(Summary { population: size, ..summary })), row }
+        Sleeper { ty, rest: Some(Rest::new(Summary { population: size, ..summary }).into()), row }
     }
 
     /// Makes anew the features that are not remembered, in the children who are in the slots where they were made.

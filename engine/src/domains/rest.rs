@@ -3,6 +3,7 @@
 use whilom_query::program::{Domain, Shape};
 use whilom_query::value::{NONE, Tick, Word};
 
+use super::Row;
 use super::summary::{Summary, Value, Written};
 
 /// Where a page of memory is in the chronicle.
@@ -46,7 +47,7 @@ impl Rest {
         Rest { summary, page, next, founders, stored, is_barren: barren != 0 }
     }
 
-    pub fn write<'f>(&self, domain: &'f Domain, words: &mut Vec<Word>, now: Tick) -> Written<'f> {
+    pub fn write<'f>(&self, domain: &'f Domain, words: &mut Row, now: Tick) -> Written<'f> {
         let Summary { population, gains, losses, .. } = self.summary;
         let Page { tick, number } = self.page.unwrap_or(Page { tick: NONE, number: 0 });
         words.extend([

@@ -80,6 +80,8 @@ impl Desk<'_> {
         let mut planner =
             Planner { desk: self, plan: Plan::default(), room: (budget - ELBOW_ROOM).max(0), grants: vec![] };
         watched.sort_by_cached_key(|&it| (it.ty, planner.desk.site.rank(it)));
+        planner.plan.steps.reserve(2 * watched.len());
+        planner.plan.places.reserve(2 * watched.len());
         watched.iter().for_each(|&node| _ = planner.step(node));
         planner.plan.slack = budget - planner.plan.steps.iter().map(|it| it.awake).sum::<i64>();
         planner.grant_all(&planner.desk.triggers());
@@ -104,14 +106,13 @@ impl Planner<'_, '_> {
         if let Some(&at) = self.plan.places.get(&node) {
             return Some(at);
         }
-        let (books, rest) = self.desk.account(node)?;
-        let children = self.desk.child_count(node, books, &rest);
+        let (books, children, score) = self.desk.assess(node)?;
         self.plan.places.insert(node, self.plan.steps.len());
         self.plan.steps.push(Step {
             node,
             depth: self.desk.depth(node),
             books,
-            score: Some(self.desk.score(node, books, &rest, children)),
+            score: Some(score),
             children,
             granted: 0,
             pinned: vec![],
@@ -128,8 +129,7 @@ impl Planner<'_, '_> {
 
     /// Scores what is attended to, and gives those that pass their threshold, highest first.
     fn attention(&mut self) -> Vec<Demand> {
-        let (mut demands, mut attended) = (vec![], Vec::from_iter(self.desk.attended()));
-        attended.sort_by_cached_key(|it| (it.0.ty, self.desk.site.rank(it.0)));
+        let (mut demands, attended) = (vec![], self.desk.attended());
         for (node, terms) in attended {
             let domain = self.desk.site.tree().domain(node.ty);
             let step = domain.and_then(|_| self.step(node)).map(|at| &mut self.plan.steps[at]);
@@ -214,7 +214,7 @@ impl Planner<'_, '_> {
     /// Chooses the children that go to sleep, from the bottom up. Storing one takes the unit that it had while awake.
     fn collapse(&mut self, domains: &mut Domains) -> Result<(), Error> {
         // A world that is over its budget cannot wait for room to be made.
-        let (site, is_forced) = (self.desk.site, self.plan.slack < ELBOW_ROOM);
+        let is_forced = self.plan.slack < ELBOW_ROOM;
         let mut order: Vec<usize> = (0..self.plan.steps.len()).collect();
         order.sort_by_key(|&at| (!self.plan.steps[at].depth, self.plan.steps[at].granted));
         for at in order {
@@ -225,8 +225,8 @@ impl Planner<'_, '_> {
             if excess <= 0 {
                 continue;
             }
-            let awake = self.desk.children(step.node).into_iter().filter(|(ty, row)| row[site.child(*ty).awake] == 1);
-            let mut awake: Vec<Node> = awake.map(|(ty, row)| Node { ty, id: row[0] }).rev().collect();
+            let mut awake = self.desk.child_nodes(step.node, Some(true));
+            awake.reverse();
             awake.retain(|it| step.pinned.binary_search(it).is_err());
             if excess < awake.len() as i64 {
                 let mut ranked: Vec<(bool, Node)> = self.desk.kept(&awake, domains)?.into_iter().zip(awake).collect();
@@ -278,6 +278,11 @@ impl Step {
     /// Whether it is asked for children that it does not have.
     pub fn is_childless(&self) -> bool {
         self.children == 0
+    }
+
+    /// Whether it would be awake if it had any.
+    pub fn awaits_children(&self) -> bool {
+        self.is_childless() && self.demand.is_some() && !self.is_short
     }
 
     /// The units that it costs in this tick, if it finds as many children as it looks for.

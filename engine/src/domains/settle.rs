@@ -1,5 +1,7 @@
 //! Keeps summaries true: takes in the children that rules have started, ended, moved or changed, and adds them up.
 
+use std::ops::Range;
+
 use whilom_query::program::{Kin, Mark, Shape};
 use whilom_query::value::word::{from_float, to_float};
 use whilom_query::value::{NONE, TypeId, Word};
@@ -7,10 +9,12 @@ use whilom_query::value::{NONE, TypeId, Word};
 use super::desk::Desk;
 use super::orders::Orders;
 use super::rest::{Books, Rest};
+use super::schedule::Step;
 use super::summary::{Bounds, Summary, Value, number};
 use super::tally::{Tally, is_near};
 use super::{Domains, MOST_DEPTH, MOST_MEMBERS, Node, Row};
 use crate::error::Error;
+use crate::table::each_run;
 
 /// A domain's children that have rows, added up.
 struct Census<'f> {
@@ -112,11 +116,14 @@ impl<'a> Desk<'a> {
         let (started, updated) = (delta.started.rows(), delta.updated.rows());
         let (mut owners, mut arrivals) = (delta.ended.rows().column(child.column).to_vec(), vec![]);
         let masks = updated.column(updated.width() - 1);
-        for (at, (&owner, &mask)) in updated.column(child.column).iter().zip(masks).enumerate() {
-            if mask & watched != 0 && owners.last() != Some(&owner) {
-                owners.push(owner);
-            }
-            arrivals.extend((mask >> child.column & 1 == 1).then(|| updated.column(0)[at]));
+        let any_changes =
+            |rows: Range<usize>, wanted: Word| masks[rows].iter().fold(0, |all, it| all | it) & wanted != 0;
+        each_run(updated.column(child.column), false, |owner, rows| {
+            owners.extend(any_changes(rows, watched).then_some(owner))
+        });
+        if any_changes(0..masks.len(), 1 << child.column) {
+            arrivals
+                .extend(updated.column(0).iter().zip(masks).filter(|it| it.1 >> child.column & 1 == 1).map(|it| *it.0));
         }
         arrivals.extend(&started.column(0)[delta.set_up..]);
         arrivals.sort_unstable();
@@ -146,11 +153,12 @@ impl<'a> Desk<'a> {
                 "test that the new owner is not under it",
             ));
         }
-        let is_open = self.account_books(owner).is_some_and(|it| it.awake > 0);
+        let is_open = self.account_books(owner).is_some_and(|it| it.awake > 0)
+            || domains.plan.step(owner).is_some_and(Step::awaits_children) && self.is_awake(owner);
         if owner.id == NONE {
-            self.rouse(node, row);
+            self.rouse(node);
         } else if row[child.awake] == 1 && self.site.now > 0 && !(is_open && domains.plan.admit()) {
-            self.lull(node, row, "its owner is asleep");
+            self.lull(node, "its owner is asleep");
         }
         if !self.is_awake(node) {
             self.amend_books(owner, |books| books.needs_sweep = true);
@@ -173,17 +181,17 @@ impl<'a> Desk<'a> {
         let (site, domain) = (self.site, self.site.domain(node.ty));
         let mut census =
             Census { tally: Tally::new(&domain.fields), awake: 0, resting: 0, awake_members: 0, kept: vec![] };
-        let (mut awake, mut words) = (vec![], vec![]);
+        let [mut awake, mut words] = std::mem::take(&mut self.columns);
         for &kind in &domain.kinds {
             let (child, places) = (site.child(kind), self.places(node.id, kind));
             self.gather(kind, &places, child.awake, &mut awake);
             let count: i64 = awake.iter().sum();
             (census.awake, census.resting) = (census.awake + count, census.resting + awake.len() as i64 - count);
             if let Some(below) = site.tree().domain(kind) {
-                self.each_at(kind, &places, |row| {
-                    census.tally.add(&Summary::of_domain(below, row, site.now));
-                    census.awake_members += row(child.awake) * row(below.population);
-                });
+                for row in self.views(kind, &places) {
+                    census.tally.add(&Summary::of_domain(below, |at| row.get(at), site.now));
+                    census.awake_members += row.get(child.awake) * row.get(below.population);
+                }
                 continue;
             }
             (census.tally.population, census.awake_members) =
@@ -198,26 +206,29 @@ impl<'a> Desk<'a> {
                 }
             }
         }
+        self.columns = [awake, words];
         census
     }
 
     /// Makes a domain's summary the sum of its children's and its rest, and marks its owner if that changes it.
     pub fn add_up(&mut self, node: Node) -> Result<(), Error> {
         let (site, domain) = (self.site, self.site.domain(node.ty));
-        let (Some(before), Some((was, old))) = (self.row(node), self.account(node)) else { return Ok(()) };
-        let (mut census, mut rest) = (self.census(node), old.clone());
-        let (held, population) =
-            (census.tally.summary(), census.tally.population.saturating_add(rest.summary.population));
+        let (Some(before), Some((was, mut rest))) = (self.row(node), self.account(node)) else { return Ok(()) };
+        let mut census = self.census(node);
+        let (population, mut is_altered) = (census.tally.population.saturating_add(rest.summary.population), false);
         if population > MOST_MEMBERS {
             return Err(site.error(node, "has too many members: the limit is 10^15", "check what its rules add"));
         }
         for (at, value) in rest.summary.values.iter_mut().enumerate() {
+            let (excess, kept) = (census.tally.holders(at) + value.holders() - population, census.kept.get(at));
+            let was = value.clone();
             // The rest holds a field for the members who lack it, and must let go when they die.
-            value.lose((held.values[at].holders() + value.holders() - population).max(0));
-            if let (Value::Bounds(bounds), Some(kept)) = (value, census.kept.get(at).filter(|it| !it.is_empty())) {
+            value.lose(excess.max(0));
+            if let (Value::Bounds(bounds), Some(kept)) = (&mut *value, kept.filter(|it| !it.is_empty())) {
                 bounds.include(kept.low, kept.high);
                 bounds.drifts = true;
             }
+            is_altered |= *value != was;
         }
         census.tally.add(&rest.summary);
         let mut row = before.clone();
@@ -227,7 +238,7 @@ impl<'a> Desk<'a> {
         let updated = if was.sleepers == 0 && sleepers > 0 { site.now } else { was.updated };
         let books = Books { sleepers, updated, awake: census.awake, resting: census.resting, ..was };
         let has_sleepers = census.resting > 0 || site.latent(node.ty, &row, &rest) > 0;
-        if rest != old {
+        if is_altered {
             self.put_account(node, books, &rest)?;
         } else if books != was {
             self.amend_books(node, |it| *it = books);

@@ -5,7 +5,7 @@ use whilom_query::value::Word;
 use whilom_query::value::word::{from_float, to_float};
 
 use super::Node;
-use super::desk::Desk;
+use super::desk::{Desk, View};
 use super::rest::{Books, Rest};
 use super::summary::Value;
 use crate::error::Error;
@@ -63,7 +63,7 @@ impl Desk<'_> {
     }
 
     /// About how many children a domain has, awake or not.
-    pub fn child_count(&mut self, node: Node, books: Books, rest: &Rest) -> i64 {
+    fn child_count(&mut self, node: Node, books: Books, rest: &Rest) -> i64 {
         books.awake + books.resting + self.row(node).map_or(0, |row| self.site.latent(node.ty, &row, rest))
     }
 
@@ -72,27 +72,34 @@ impl Desk<'_> {
         let (site, ty) = (self.site, self.site.domain(node.ty).status);
         self.amend_books(node, |books| (books.sampled, books.samples) = (site.now, books.samples + 1));
         let is_waiting = self.account_books(node).is_some_and(|books| books.is_watched);
-        if let Some(mut row) = self.row(Node { ty, ..node }) {
+        self.amend(Node { ty, ..node }, |row| {
             if !is_waiting {
                 (row[SINCE], row[WHY]) = (site.now, site.text("its children were sampled, to explore it"));
             }
             row[SPENT] += spent;
-            self.put(ty, row);
-        }
+        });
     }
 
-    /// The terms that the engine derives. While a domain is awake it keeps the uncertainty with which it woke, or
-    /// waking would lower its attention and send it back to sleep.
-    pub fn score(&mut self, node: Node, books: Books, rest: &Rest, children: i64) -> Score {
-        let status = Node { ty: self.site.domain(node.ty).status, ..node };
-        let score = self.fresh_score(node, books, rest, children);
-        match (books.awake > 0).then(|| self.row(status)).flatten() {
-            Some(row) if books.sleepers > 0 => {
-                Score { uncertainty: to_float(row[UNCERTAINTY]), cost: to_float(row[COST]), ..score }
-            }
-            Some(row) => Score { uncertainty: to_float(row[UNCERTAINTY]), ..score },
+    /// A domain's books, about how many children it has, and the terms that the engine derives. While it is awake it keeps
+    /// the uncertainty with which it woke, or waking would lower its attention and send it back to sleep.
+    pub fn assess(&mut self, node: Node) -> Option<(Books, i64, Score)> {
+        let (books, domain) = (self.account_books(node)?, self.site.domain(node.ty));
+        let terms = |row: View| [UNCERTAINTY, COST].map(|at| to_float(row.get(at)));
+        let on_waking = (books.awake > 0).then(|| self.read(Node { ty: domain.status, ..node }, terms)).flatten();
+        let has_no_rest = books.sleepers == 0 && self.site.has_only_members(node.ty) && self.is_awake(node);
+        let (children, score) = if has_no_rest && on_waking.is_some() {
+            (books.awake, Score { cost: 1.0 + books.awake as f64, ..Score::IDLE })
+        } else {
+            let rest = self.account(node)?.1;
+            let children = self.child_count(node, books, &rest);
+            (children, self.fresh_score(node, books, &rest, children))
+        };
+        let score = match on_waking {
+            Some([uncertainty, cost]) if books.sleepers > 0 => Score { uncertainty, cost, ..score },
+            Some([uncertainty, _]) => Score { uncertainty, ..score },
             None => score,
-        }
+        };
+        Some((books, children, score))
     }
 
     fn fresh_score(&self, node: Node, books: Books, rest: &Rest, children: i64) -> Score {
@@ -112,13 +119,13 @@ impl Desk<'_> {
     }
 
     pub fn why(&mut self, node: Node) -> Option<Word> {
-        self.row(Node { ty: self.site.domain(node.ty).status, ..node }).map(|row| row[WHY])
+        self.read(Node { ty: self.site.domain(node.ty).status, ..node }, |row| row.get(WHY))
     }
 
     /// Records a transition, if this is one.
     pub fn note_state(&mut self, node: Node, has_awake: bool, has_sleepers: bool) {
         let (site, kin, ty) = (self.site, self.site.kin(node.ty), self.site.domain(node.ty).status);
-        let Some(mut row) = self.row(Node { ty, ..node }) else { return };
+        let Some(was) = self.read(Node { ty, ..node }, |row| row.get(STATE)) else { return };
         let state = if !has_awake {
             "asleep"
         } else if has_sleepers {
@@ -126,7 +133,7 @@ impl Desk<'_> {
         } else {
             "awake"
         };
-        let was = site.scene.program.vocabulary.texts.get(row[STATE]);
+        let was = site.scene.program.vocabulary.texts.get(was);
         if *was == *state {
             return;
         }
@@ -137,17 +144,15 @@ impl Desk<'_> {
             });
         }
         let why = self.reasons.get(&node).copied().unwrap_or_else(|| site.text("a child has come or gone"));
-        (row[STATE], row[SINCE], row[WHY]) = (site.text(state), site.now, why);
-        self.put(ty, row);
+        self.amend(Node { ty, ..node }, |row| (row[STATE], row[SINCE], row[WHY]) = (site.text(state), site.now, why));
     }
 
     /// Records what the scheduler made of a domain in this tick. `why` is for one that it could do nothing for.
     pub fn note_work(&mut self, node: Node, score: Option<Score>, spent: i64, why: Option<Word>) {
         let ty = self.site.domain(node.ty).status;
-        if let Some(mut row) = self.row(Node { ty, ..node }) {
+        self.amend(Node { ty, ..node }, |row| {
             score.into_iter().for_each(|score| row[SCORE].copy_from_slice(&score.words()));
             (row[SPENT], row[WHY]) = (row[SPENT] + spent, why.unwrap_or(row[WHY]));
-            self.put(ty, row);
-        }
+        });
     }
 }

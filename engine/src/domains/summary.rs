@@ -5,6 +5,8 @@ use whilom_query::program::{Domain, Field, Shape};
 use whilom_query::value::word::{from_float, from_int, to_float, to_int};
 use whilom_query::value::{NONE, Tick, Word};
 
+use super::Row;
+
 pub(super) type Counts = SmallVec<[i64; 6]>;
 
 /// The summary of a domain, of its rest, or of one member.
@@ -205,10 +207,10 @@ impl Summary {
         fields.iter().map(value).collect()
     }
 
-    pub fn write_values<'f>(&self, fields: &'f [Field], words: &mut Vec<Word>, now: Tick) -> Written<'f> {
+    pub fn write_values<'f>(&self, fields: &'f [Field], words: &mut Row, now: Tick) -> Written<'f> {
         for (field, value) in fields.iter().zip(&self.values) {
             if let Value::Shares(counts, _) = value {
-                words.extend(counts);
+                words.extend_from_slice(counts);
                 continue;
             }
             words.push(value.word().ok_or(field)?);

@@ -4,7 +4,6 @@
 //! owner of one that has a row has a row too, so the rules' own machinery works on all that they can name.
 
 use whilom_query::program::Mark;
-use whilom_query::value::Word;
 
 use super::desk::Desk;
 use super::memory::Sleeper;
@@ -13,33 +12,30 @@ use super::{Domains, Node, Row, Site};
 use crate::error::Error;
 
 impl Desk<'_> {
-    fn set_awake(&mut self, node: Node, mut row: Row, is_awake: bool) {
-        let (kin, child) = (self.site.kin(node.ty), self.site.child(node.ty));
-        if std::mem::replace(&mut row[child.awake], is_awake.into()) == Word::from(is_awake) {
-            return;
-        }
-        self.put(node.ty, row);
+    fn set_awake(&mut self, node: Node, is_awake: bool) {
+        let (kin, column, mut was) = (self.site.kin(node.ty), self.site.child(node.ty).awake, is_awake);
+        self.amend(node, |row| was = std::mem::replace(&mut row[column], is_awake.into()) == 1);
         match kin.domain {
+            _ if was == is_awake => {}
             Some(_) => self.mark_stale(node),
             None => self.raise(if is_awake { kin.wake } else { kin.sleep }, [node.id]),
         }
     }
 
     /// Wakes a child that has a row. The caller marks its owner.
-    pub fn rouse(&mut self, node: Node, row: Row) {
-        self.set_awake(node, row, true);
+    pub fn rouse(&mut self, node: Node) {
+        self.set_awake(node, true);
     }
 
     /// Puts a child to sleep, and all that is awake under it. The caller marks its owner.
-    pub fn lull(&mut self, node: Node, row: Row, why: &str) {
-        self.set_awake(node, row, false);
+    pub fn lull(&mut self, node: Node, why: &str) {
+        self.set_awake(node, false);
         if self.site.kin(node.ty).domain.is_none() {
             return;
         }
-        for (ty, row) in
-            self.children(node).into_iter().filter(|(ty, row)| row[self.site.child(*ty).awake] == 1).collect::<Vec<_>>()
-        {
-            self.lull(Node { ty, id: row[0] }, row, why);
+        let awake = self.child_nodes(node, Some(true));
+        if !awake.is_empty() {
+            awake.into_iter().for_each(|child| self.lull(child, why));
             self.amend_books(node, |books| books.needs_sweep = true);
             self.reasons.entry(node).or_insert_with(|| self.site.text(why));
         }
@@ -49,9 +45,8 @@ impl Desk<'_> {
     pub fn wake_children(&mut self, node: Node, wanted: i64) -> Result<i64, Error> {
         let (mut left, site) = (wanted, self.site);
         if self.account_books(node).is_some_and(|it| it.resting > 0) {
-            let asleep = self.children(node).into_iter().filter(|(ty, row)| row[site.child(*ty).awake] == 0);
-            for (ty, row) in asleep.take(wanted as usize) {
-                self.rouse(Node { ty, id: row[0] }, row);
+            for child in self.child_nodes(node, Some(false)).into_iter().take(wanted as usize) {
+                self.rouse(child);
                 left -= 1;
             }
         }
@@ -77,7 +72,7 @@ impl Desk<'_> {
     /// Gives a sleeper its row.
     fn recall(&mut self, sleeper: Sleeper, is_awake: bool) -> Result<(), Error> {
         let (node, child, Sleeper { mut row, rest, .. }) = (sleeper.node(), self.site.child(sleeper.ty), sleeper);
-        if self.row(node).is_some() {
+        if self.has_row(node) {
             let help = "give ids with `new`, or keep them under 2^61";
             return Err(self.site.error(node, "cannot be made, since another has been started with its id", help));
         }
@@ -101,7 +96,7 @@ impl Desk<'_> {
 
     /// Gives a row to a sleeper that a rule names, and to its owners. They sleep on.
     pub fn summon(&mut self, node: Node) -> Result<(), Error> {
-        if self.row(node).is_some() || self.has_ended(node) {
+        if self.has_row(node) || self.has_ended(node) {
             return Ok(());
         }
         let before = Site { now: self.site.scene.state_tick(), ..self.site };
@@ -127,15 +122,15 @@ impl Desk<'_> {
     /// Moves a domain's sleeping children into its rest, but for those that are kept or have a child with a row.
     pub fn sweep(&mut self, node: Node, domains: &mut Domains) -> Result<(), Error> {
         let (site, Some((mut books, rest))) = (self.site, self.account(node)) else { return Ok(()) };
-        let mut asleep: Vec<(Node, Row, Option<Rest>)> = vec![];
+        let mut asleep: Vec<(Node, Row, Option<Box<Rest>>)> = vec![];
         books.needs_sweep = false;
-        for (ty, row) in self.children(node).into_iter().filter(|(ty, row)| row[site.child(*ty).awake] == 0) {
+        for (ty, row) in self.children(node, Some(false)) {
             let child = Node { ty, id: row[0] };
             let account = site.kin(ty).domain.as_ref().and_then(|_| self.account(child));
             if self.is_new(child) {
                 books.needs_sweep = true;
             } else if account.as_ref().is_none_or(|(books, _)| books.awake + books.resting == 0) {
-                asleep.push((child, row, account.map(|it| it.1)));
+                asleep.push((child, row, account.map(|it| it.1.into())));
             }
         }
         let (kept, mut sleepers) = (self.kept(&asleep.iter().map(|it| it.0).collect::<Vec<_>>(), domains)?, vec![]);

@@ -1,17 +1,17 @@
 //! Where domains meet a tick: the calls that it makes to them, and how their edits become its changes.
 
 use whilom_query::diagnostic::Diagnostic;
-use whilom_query::program::{Action, Arg, Assignment, Cond, Head, Mark, Phase, Program, Read, Rule, Shape, VarId};
+use whilom_query::program::{Action, Arg, Assignment, Cond, Head, Mark, Phase, Read, Rule, Shape, VarId};
 use whilom_query::value::word::{to_float, to_int};
 use whilom_query::value::{Base, NONE, TypeId, Word};
 
 use super::ends::named_by;
 use super::heads::Solutions;
 use super::{Books, Draft, Effect, Proposal, Rank, Transaction};
-use crate::domains::{Domains, Edit, Edits, GENERATED, Node, Orders, found};
+use crate::domains::{Domains, Edits, GENERATED, Node, Orders, found};
 use crate::error::{Error, Warning};
 use crate::exec::{Scene, Sight};
-use crate::table::{ABSENT, RowSet, Rows, Slot};
+use crate::table::{ABSENT, Rows, Slot, bounds_of};
 
 impl Books {
     /// The slots of the rows that this tick has updated, if all are in the state.
@@ -181,15 +181,19 @@ impl Transaction<'_> {
         let (Shape::Bounds { drift, .. }, false) = (field.shape, reads_event) else { return };
         let number = |word: Word| if field.is_float { to_float(word) } else { to_int(word) as f64 };
         let (values, table, mut slots) = (solutions.column(*value), self.moment.state.table(head.ty), vec![]);
-        if *how == Assignment::Replace {
+        let fastest = if *how == Assignment::Replace {
             table.find(&[solutions.column(identity[0])], values.len(), &mut slots);
-        }
-        let before = |row: usize| {
-            slots.get(row).map_or(Some(0.0), |&slot| table.rows().column(*at).get(slot as usize).map(|&it| number(it)))
+            let step = |(&word, slot): (&Word, Slot)| {
+                Some(number(word) - number(*table.rows().column(*at).get(slot as usize)?))
+            };
+            values.iter().zip(slots).filter_map(step).map(f64::abs).fold(0.0, f64::max)
+        } else if values.is_empty() {
+            return;
+        } else {
+            let (least, greatest) = bounds_of(values);
+            number(least).abs().max(number(greatest).abs())
         };
-        let steps = (0..values.len()).filter_map(|row| Some((number(values[row]) - before(row)?).abs()));
-        let (fastest, most) =
-            (steps.fold(0.0, f64::max), if field.is_float { drift * (1.0 + 1e-6) } else { drift.ceil() });
+        let most = if field.is_float { drift * (1.0 + 1e-6) } else { drift.ceil() };
         if fastest > most {
             let (name, owner) = (&field.name, &self.def(child.owner).name);
             let message = format!(
@@ -258,68 +262,4 @@ impl Transaction<'_> {
             }
         }
     }
-
-    fn take_edits(&mut self, ty: TypeId, edits: Vec<Edit>) {
-        let (program, now, table) = (self.program, self.moment.now, self.moment.state.table(ty));
-        let (delta, draft) = (self.moment.changes.delta_mut(ty), &mut self.books.types[ty.index()].draft);
-        let (width, mark) = (program.ty(ty).columns.len(), program.tree.child(ty).map(|it| it.mark));
-        let shown =
-            if program.tree.get(ty).is_some() || program.tree.is_readable(ty) { program.ty(ty).shown() } else { 0 };
-        let (mut started, mut updated) =
-            [&mut delta.started, &mut delta.updated].map(|it| std::mem::take(it).into_rows()).into();
-        let mut slots = draft.updated.take().or_else(|| Rows::is_empty(&updated).then(Vec::new));
-        let (mut ended, mut ending, mut dropped) = (Rows::new(width + 1), vec![], vec![]);
-        let mut unstarted = vec![];
-        let overwrite = |rows: &mut Rows, at: u32, row: &[Word]| {
-            row.iter().enumerate().for_each(|(column, &word)| rows.column_mut(column)[at as usize] = word)
-        };
-        for Edit { mut row, is_gone, slot, started: start, updated: update } in edits {
-            let is_own = mark.map_or(program.tree.get(ty).is_none(), |at| !Mark::Born.is_in(row[at]));
-            match (slot, start, update) {
-                (ABSENT, ..) if is_gone => unstarted.push(start),
-                _ if is_gone => {
-                    ended.push(row.into_iter().chain([table.rows().column(width)[slot as usize]]));
-                    ending.push(Word::from(slot));
-                    dropped.push(update);
-                }
-                (ABSENT, ABSENT, _) => started.push(row.into_iter().chain([now])),
-                (ABSENT, _, ABSENT) if is_own => overwrite(&mut started, start, &row),
-                _ => {
-                    let differs =
-                        |at: usize| table.rows().column(at).get(slot as usize).is_some_and(|&it| it != row[at]);
-                    row.push(changed_features(program, ty, shown, differs));
-                    if update == ABSENT {
-                        slots = slots.filter(|_| slot != ABSENT);
-                        slots.iter_mut().for_each(|it| it.push(slot));
-                        updated.push(row);
-                    } else {
-                        overwrite(&mut updated, update, &row);
-                    }
-                }
-            }
-        }
-        if !unstarted.is_empty() {
-            started.retain(|at| !unstarted.contains(&(at as u32)));
-        }
-        dropped.sort_unstable();
-        if dropped.first().is_some_and(|&it| it != ABSENT) {
-            let kept = updated.positions(|at| dropped.binary_search(&(at as u32)).is_err());
-            (updated, slots) =
-                (updated.gather(&kept), slots.map(|all| kept.iter().map(|&at| all[at as usize]).collect()));
-        }
-        (delta.started, delta.updated, draft.updated) = (started.into(), updated.into(), slots);
-        if !ended.is_empty() {
-            delta.ended.append(&ended);
-            draft.ending.get_or_insert_with(|| RowSet::new(1, 1)).insert(&[&ending], ending.len(), &mut dropped);
-        }
-    }
-}
-
-/// The mask of `.change` for a row that the engine has edited. A change to shares counts as one to their field.
-fn changed_features(program: &Program, ty: TypeId, shown: usize, differs: impl Fn(usize) -> bool) -> Word {
-    let shares = program.tree.domain(ty).into_iter().flat_map(|it| &it.fields).filter(|field| match field.shape {
-        Shape::Shares { first, variants } => (first..first + variants).any(&differs),
-        _ => false,
-    });
-    (1..shown).filter(|&at| differs(at)).chain(shares.map(|it| it.column)).fold(0, |mask, at| mask | 1 << at)
 }

@@ -5,6 +5,7 @@
 mod alarms;
 mod commit;
 mod domains;
+mod edits;
 mod ends;
 mod follow;
 mod gate;

@@ -100,13 +100,16 @@ impl Lower<'_> {
         })
     }
 
-    /// The column of a field as it is written, with one of these types, or with none an enum.
+    /// The column of a field as it is written, with one of these types, or with none an enum or a `bool`.
     fn field_column(&mut self, declaration: &Declaration, field: &SummaryField, bases: &[Base]) -> Checked<Column> {
         let column = self.new_column(declaration, 1, &field.column)?;
-        let suits =
-            if bases.is_empty() { matches!(column.ty.base, Base::Enum(_)) } else { bases.contains(&column.ty.base) };
+        let suits = if bases.is_empty() {
+            matches!(column.ty.base, Base::Enum(_) | Base::Bool)
+        } else {
+            bases.contains(&column.ty.base)
+        };
         if !suits || column.ty.optional {
-            let needed = ["an enum", "an `int`", "an `int` or a `float`"][bases.len()];
+            let needed = ["an enum or a `bool`", "an `int`", "an `int` or a `float`"][bases.len()];
             let message = format!("the field `{}` cannot be `{}`", column.name, self.program.type_name(column.ty));
             return refuse(field.column.ty.span, message, format!("make it {needed}, without `?`"));
         }
@@ -172,8 +175,13 @@ impl Lower<'_> {
                 let parts = [("lo", float), ("hi", float), ("at", Ty::INT.or_none()), ("n", Ty::INT.or_none())];
                 def.columns.extend(parts.map(|(part, ty)| hidden_column(format!("{name}.{part}"), ty, NONE)));
             }
-            (Shape::Shares { first, variants }, Base::Enum(of)) => {
-                let all = &self.program.vocabulary.enums[of.0 as usize].variants;
+            (Shape::Shares { first, variants }, base) => {
+                let all: Vec<&str> = match base {
+                    Base::Enum(of) => {
+                        self.program.vocabulary.enums[of.0 as usize].variants.iter().map(|it| &**it).collect()
+                    }
+                    _ => vec!["false", "true"],
+                };
                 (*first, *variants) = (next, all.len());
                 def.columns.extend(all.iter().map(|variant| hidden_column(format!("{name}[{variant}]"), Ty::INT, 0)));
             }

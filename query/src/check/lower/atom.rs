@@ -209,6 +209,14 @@ impl<'p> Lower<'p> {
         if let (Kind::Existent, Read::Event(Change::End)) = (&ty.kind, &read) {
             self.note_end(&args[0], ty.columns[0].ty.base);
         }
+        if matches!(read, Read::Ever) && self.domain_around(id).is_some() {
+            let help = "match those who are there now or `at` a tick, and read their `.start`";
+            return refuse(
+                span,
+                format!("`inside` finds each `{}` as of one tick, and not over all time", ty.name),
+                help,
+            );
+        }
         let is_real = self.pass_over_sleep(id, &mut read, &mut args, span);
         self.emit(Cond::Atom(Atom { ty: id, read, args, span }));
         self.out.extend(is_real);

@@ -101,6 +101,11 @@ impl<'p> Lower<'p> {
         Ok(true)
     }
 
+    /// The type and value of the domain that atoms of a type are `inside`, if they are.
+    pub(super) fn domain_around(&self, ty: TypeId) -> Option<(TypeId, Expr)> {
+        self.detail.inside.clone().filter(|(of, _)| self.program.tree.above(ty).contains(of))
+    }
+
     /// Makes an atom pass over sleepers, and over the comings and goings of sleep. It gives the test that must follow.
     pub(super) fn pass_over_sleep(
         &mut self,
@@ -117,8 +122,7 @@ impl<'p> Lower<'p> {
             });
         }
         let &Child { awake, mark, .. } = self.program.tree.child(ty)?;
-        let inside = self.detail.inside.clone().filter(|(of, _)| self.program.tree.above(ty).contains(of));
-        let (op, wanted) = match (&*read, inside) {
+        let (op, wanted) = match (&*read, self.domain_around(ty)) {
             (Read::State | Read::AsOf(_), Some((of, domain))) => {
                 let tick = if let Read::AsOf(tick) = read { tick.clone() } else { self.state_tick(span) };
                 // A variable that no atom binds cannot be left for the scan to bind.
