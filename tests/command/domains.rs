@@ -54,6 +54,22 @@ fn why_names_the_rule_behind_a_summary_and_tells_sleep_from_death() {
 }
 
 #[test]
+fn why_follows_a_summary_down_to_the_coarse_rule_that_a_child_inherits() {
+    let sandbox = Sandbox::new();
+    let program = "domain Herd(id: int) { population head; total food: int; cadence 10; }
+        domain Band(id: int, herd: Herd) in herd;
+        initially start Herd(1, head: 10);
+        refine Herd(h) into Band() of 2;
+        set h.food += n * ticks when Herd.update(h, ticks, n);
+        wake h when Herd(h);";
+    sandbox.write("herd.wh", program);
+    run(&sandbox, "run herd.wh --ticks 12 --out herd.whdb", "true");
+    let why = sandbox.call(&["why", "herd.whdb", "Herd(1, food: 120)"], "").success();
+    assert_eq!(why.matches("`set h.food += n * ticks` in tick 12").count(), 3, "{why}");
+    assert!(why.contains("and 2 more changes"), "{why}");
+}
+
+#[test]
 fn a_rule_that_outruns_the_drift_is_reported_once() {
     let warnings = |step: &str| {
         let sandbox = town(&format!("set p.mood += {step} when Person(p);"));

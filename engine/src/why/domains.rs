@@ -1,11 +1,12 @@
 //! What the engine itself did to a domain or a child, which no rule's head accounts for.
 
-use whilom_query::program::{Change, Mark, Order, Verb};
+use whilom_query::program::{Change, Domain, Mark, Order, Verb};
 use whilom_query::value::NONE;
 
 use super::causes::Act;
 use super::trace::Found;
-use super::{Fact, Inquiry, Reason, Reasons};
+use super::words::and_more;
+use super::{Fact, Inquiry, MOST_SHOWN, Reason, Reasons};
 
 impl Inquiry<'_> {
     /// The `set`s that went to a domain's summary field in the tick of its row, and what else moves such a column.
@@ -25,7 +26,8 @@ impl Inquiry<'_> {
                 reasons.extend(self.causes(&wanted, found.tick)?.into_iter().map(|cause| cause.reason));
             }
             let text = format!("`{}` is a summary, which also follows the domain's children", def.columns[column].name);
-            reasons.push(Reason::new(text).at(&program.sources, def.span));
+            let children = self.changed_children(found, domain, domain.field_at(column))?;
+            reasons.push(Reason::new(text).at(&program.sources, def.span).with(children));
         }
         if let Some(child) = program.tree.child(found.ty).filter(|it| found.row[it.column] != NONE) {
             let owner = Fact::of(&program, child.owner, None, &[found.row[child.column]], found.tick);
@@ -34,6 +36,28 @@ impl Inquiry<'_> {
             );
         }
         Ok(reasons)
+    }
+
+    /// The children that came, went or changed in a field in the tick of a domain's row. No field is the population.
+    fn changed_children(&mut self, found: &Found, domain: &Domain, field: Option<usize>) -> Reasons {
+        let (program, mut all) = (self.program.clone(), vec![]);
+        for (kind, child) in domain.kinds.iter().filter_map(|&kind| Some((kind, program.tree.child(kind)?))) {
+            let seat = match (program.tree.domain(kind), field) {
+                (Some(below), _) => Some(field.map_or(below.population, |at| below.fields[at].column)),
+                (None, Some(at)) if child.seats[at].is_none() => continue,
+                (None, _) => field.and_then(|at| child.seats[at]),
+            };
+            let mut owned = Fact::of(&program, kind, None, &[], found.tick);
+            owned.row[child.column] = Some(found.row[0]);
+            for change in [Change::Start, Change::End].into_iter().chain(seat.map(|at| Change::Update(1 << at))) {
+                all.extend(self.really_changed(&owned, change, found.tick)?.into_iter().map(|it| (it, change, seat)));
+            }
+        }
+        let mut cite = |(child, change, seat): &(Found, Change, Option<usize>)| match (change, seat) {
+            (Change::Update(_), Some(at)) => self.cite_value(child, *at),
+            _ => self.cite(self.fact_about(child, Some(*change)), ""),
+        };
+        Ok(all.iter().take(MOST_SHOWN).map(&mut cite).chain(and_more(all.len(), MOST_SHOWN, "change")).collect())
     }
 
     /// Why a child's row came or went, or one of the scheduler's events occurred, if no rule did it.

@@ -126,7 +126,7 @@ impl Inquiry<'_> {
     }
 
     /// The same, without the starts and ends of a child that only wakes or goes to sleep.
-    fn really_changed(&mut self, fact: &Fact, change: Change, first: Tick) -> Result<Vec<Found>, Error> {
+    pub(super) fn really_changed(&mut self, fact: &Fact, change: Change, first: Tick) -> Result<Vec<Found>, Error> {
         let Some(mark) = self.program.tree.child(fact.ty).map(|it| it.mark) else {
             return self.changed(fact, change, first);
         };
