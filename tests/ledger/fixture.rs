@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use whilom::{Fork, World};
 
-use crate::{Folder, assert_replays, contents, digest, open, options, repository};
+use crate::{Folder, ask_at, assert_replays, contents, digest, open, options, repository};
 
 fn fixture(extension: &str) -> PathBuf {
     repository().join("tests/worlds/format-1").with_extension(extension)
@@ -22,6 +22,9 @@ fn record_of(path: &Path) -> String {
         }
         lines.push(format!("tick {tick}"));
         lines.extend(contents(&mut world, tick));
+        lines.push(
+            ask_at(&mut world, "Vale(v), inside v { Hand(h, f, name, coins, cheer, tone, days) }", tick).unwrap(),
+        );
     }
     format!("{}\ndigest {:016x}\n", lines.join("\n"), digest(&mut world))
 }
@@ -37,7 +40,8 @@ fn format_1_reads_goes_on_and_replays() {
 #[ignore = "it replaces the fixture"]
 fn remake_the_fixture() {
     std::env::set_current_dir(repository().join("tests/worlds")).unwrap();
-    let mut world = World::from_file("format-1.wh", &options().seed(1)).unwrap();
+    let hosted = options().seed(1).function("omen", |(day,): (i64,)| Ok(format!("crow {day}")));
+    let mut world = World::from_file("format-1.wh", &hosted).unwrap();
     world.step(10).unwrap();
     let fork = Fork::at(10).program("format-1.wh").seed(2).set("LEVEL", "3").out("format-1.whdb").replace(true);
     let mut world = world.fork(&fork.input(r#"Gift("Cy", 1)"#)).unwrap();
