@@ -45,10 +45,10 @@ impl Sandbox {
     }
 
     /// Runs the binary to its end, with `input` as its stdin.
-    pub fn call(&self, arguments: &[impl AsRef<str>], input: &str) -> Outcome {
+    pub fn call(&self, arguments: &[impl AsRef<str>], input: impl AsRef<[u8]>) -> Outcome {
         // Files, unlike pipes, never fill up while nobody reads them.
         let [mut stdin, stdout, stderr] = [(); 3].map(|()| tempfile::tempfile().unwrap());
-        stdin.write_all(input.as_bytes()).and_then(|()| stdin.rewind()).unwrap();
+        stdin.write_all(input.as_ref()).and_then(|()| stdin.rewind()).unwrap();
         let mut command = self.command(arguments);
         command.stdin(stdin).stdout(stdout.try_clone().unwrap()).stderr(stderr.try_clone().unwrap());
         let code = wait(&mut command.spawn().unwrap()).code();

@@ -5,6 +5,7 @@
 // - What a function gives through a pointer to a pointer is yours, until you pass it to its own `free` or `close`.
 //   Those take null too. Any other pointer must be null or valid, and null is an error unless it is said to be allowed.
 // - A world may move between threads. A call that finds it busy is refused, and only whilom_cancel() never is.
+// - A `bool` is one byte. Later releases may add functions and constants, and change none of these, nor any struct.
 
 #ifndef WHILOM_H
 #define WHILOM_H
@@ -224,9 +225,11 @@ WhilomStatus whilom_query(struct WhilomWorld *world,
 // Frees an answer.
 void whilom_answer_free(struct WhilomAnswer *answer);
 
-// A pattern's first or best stories as a JSON array, each as `whilom sift --format json` prints it. `partial` lists
-// those that are still open, and `about`, unless it is null, those in which someone of that name or id takes part.
+// A pattern's first or best stories as of a tick, or `WHILOM_NOW`, as a JSON array of what `whilom sift --format json`
+// prints. `partial` lists those that are still open, and `about`, unless it is null, those in which someone of that
+// name or id takes part. A `limit` of `SIZE_MAX` lists all.
 WhilomStatus whilom_sift(struct WhilomWorld *world,
+                         int64_t tick,
                          const char *pattern,
                          const char *about,
                          bool rank,
@@ -281,6 +284,9 @@ WhilomStatus whilom_close(struct WhilomWorld *world);
 
 // The last tick that has finished, or -1 if the world is null or busy.
 int64_t whilom_now(struct WhilomWorld *world);
+
+// The last tick in which a loaded row occurs, starts or ends, or -1 if there is none or the world is null or busy.
+int64_t whilom_last_loaded_tick(struct WhilomWorld *world);
 
 // Runs this many more ticks.
 WhilomStatus whilom_step(struct WhilomWorld *world, int64_t ticks);

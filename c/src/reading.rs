@@ -64,11 +64,13 @@ fn as_json(result: &impl serde::Serialize) -> Result<*mut c_char> {
     Ok(c_string(&serde_json::to_string(result).map_err(refusal)?).into_raw())
 }
 
-/// A pattern's first or best stories as a JSON array, each as `whilom sift --format json` prints it. `partial` lists
-/// those that are still open, and `about`, unless it is null, those in which someone of that name or id takes part.
+/// A pattern's first or best stories as of a tick, or `WHILOM_NOW`, as a JSON array of what `whilom sift --format json`
+/// prints. `partial` lists those that are still open, and `about`, unless it is null, those in which someone of that
+/// name or id takes part. A `limit` of `SIZE_MAX` lists all.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn whilom_sift(
     world: *mut WhilomWorld,
+    tick: i64,
     pattern: *const c_char,
     about: *const c_char,
     rank: bool,
@@ -80,7 +82,7 @@ pub unsafe extern "C" fn whilom_sift(
         giving(json, || {
             let options = SiftOptions::default().rank(rank).partial(partial).limit(limit);
             let options = if about.is_null() { options } else { options.about(string(about, "about")?) };
-            with(world, |it| as_json(&it.sift(string(pattern, "pattern")?, &options)?))
+            with(world, |it| as_json(&it.sift(string(pattern, "pattern")?, &options.at(tick_in(it, tick)))?))
         })
     }
 }

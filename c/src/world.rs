@@ -108,9 +108,19 @@ pub unsafe extern "C" fn whilom_close(world: *mut WhilomWorld) -> WhilomStatus {
 /// The last tick that has finished, or -1 if the world is null or busy.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn whilom_now(world: *mut WhilomWorld) -> i64 {
-    let mut now = -1;
-    guard(|| unsafe { with(world, |it| Ok(it.now())) }.map(|tick| now = tick));
-    now
+    unsafe { tick_of(world, |it| Some(it.now())) }
+}
+
+/// The last tick in which a loaded row occurs, starts or ends, or -1 if there is none or the world is null or busy.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn whilom_last_loaded_tick(world: *mut WhilomWorld) -> i64 {
+    unsafe { tick_of(world, World::last_loaded_tick) }
+}
+
+unsafe fn tick_of(world: *mut WhilomWorld, read: fn(&World) -> Option<i64>) -> i64 {
+    let mut found = None;
+    guard(|| unsafe { with(world, |it| Ok(read(it))) }.map(|tick| found = tick));
+    found.unwrap_or(-1)
 }
 
 /// Runs this many more ticks.

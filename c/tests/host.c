@@ -110,8 +110,11 @@ static void look_back(void) {
     OK(whilom_open("watch.whdb", options, &world));
     whilom_options_free(options);
     FAILS(whilom_step(world, 1), WHILOM_REQUEST, "reading only");
-    OK(whilom_sift(world, "Again", "wall", false, false, SIZE_MAX, &json));
+    OK(whilom_sift(world, WHILOM_NOW, "Again", "wall", false, false, SIZE_MAX, &json));
     CHECK(strstr(json, "[{\"pattern\":\"Again\",\"tick\":3,\"bindings\":{\"g\":2}"));
+    whilom_string_free(json);
+    OK(whilom_sift(world, 2, "Again", NULL, false, false, SIZE_MAX, &json));
+    CHECK(SAME(json, "[]") && whilom_last_loaded_tick(world) == 0 && whilom_last_loaded_tick(NULL) == -1);
     whilom_string_free(json);
     OK(whilom_why(world, WHILOM_NOW, "Alarm($who)", &(WhilomParameter){"who", whilom_int(2)}, 1, 1, &json));
     CHECK(strstr(json, "the host answered true"));

@@ -32,8 +32,7 @@ impl Failure {
 
     /// One of the library's plain errors, after the name of what it is about.
     pub fn about(what: &str, error: &whilom::Error, kind: fn(String) -> Self) -> Self {
-        let text = error.render(false);
-        kind(format!("{what}: {}", text.strip_prefix("error: ").unwrap_or(&text)))
+        kind(format!("{what}: {}", error.message()))
     }
 
     pub fn exit_code(&self) -> u8 {

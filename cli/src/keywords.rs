@@ -15,7 +15,7 @@ const PLACED: &[&str] = &[
     // Patterns.
     "first", "and", "once", "while", "alive", "times", "score",
     // Loads.
-    "from", "lenient", "clip", "raw", "day_first", "month_first", "decimal", "separator", "encoding",
+    "from", "lenient", "clip", "raw", "missing", "day_first", "month_first", "decimal", "separator", "encoding",
     // Domains.
     "population", "total", "bounds", "shares", "cadence", "drift", "tolerate", "remember", "into", "of", "above",
     "below", "sleep", "inside",

@@ -4,7 +4,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use indicatif::{DecimalBytes, HumanCount, HumanDuration, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
-use whilom::gauge::{self, Pass};
+use whilom::internal::gauge::{self, Pass};
 
 use crate::output::terminal;
 use crate::output::text::harmless;

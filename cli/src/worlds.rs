@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use whilom::{Answer, ErrorKind, Options, Phrase, World};
+use whilom::{Answer, ErrorKind, Info, Options, Phrase, World};
 
 use crate::failure::{Failure, Result};
 use crate::flags::Setup;
@@ -12,9 +12,7 @@ use crate::progress::{Progress, waiting};
 
 /// Compiles a program and runs its tick 0.
 pub fn start(program: &Path, options: &Options) -> Result<World> {
-    let world = waiting("loading", || World::from_file(program, options))?;
-    world.load_notes().iter().for_each(|note| messages::status(note));
-    Ok(adopt(world))
+    Ok(adopt(waiting("loading", || World::from_file(program, options))?))
 }
 
 /// Opens a saved world.
@@ -65,6 +63,7 @@ pub fn refuse_existing(out: &Path, force: bool) -> Result {
 /// Puts a world under Ctrl-C, and shows what was found in making it.
 pub fn adopt(mut world: World) -> World {
     interrupt::guard(world.canceller());
+    world.load_notes().iter().for_each(|note| messages::note(note));
     show_warnings(&mut world);
     world
 }
@@ -129,4 +128,9 @@ pub fn moment(world: &World, tick: i64) -> String {
         Some(date) => format!("tick {tick} ({date})"),
         None => format!("tick {tick}"),
     }
+}
+
+/// `village.whdb at tick 365`, for a fork.
+pub fn origin(info: &Info) -> Option<String> {
+    Some(format!("{} at tick {}", info.parent.as_ref()?, info.forked_at?))
 }

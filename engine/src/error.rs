@@ -9,12 +9,12 @@ use whilom_query::value::{Tick, Word};
 
 /// The broad cause of an [`Error`].
 #[doc = example!(r#"assert_eq!(world.query("x = 1 / (now - now)").unwrap_err().kind(), ErrorKind::Run);"#)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// A program, query or input is wrong as written.
     Program,
-    /// A data file cannot be read.
+    /// A data file cannot be read or written.
     Data,
     /// A tick or query failed as it ran. The world stays as of the last tick that finished.
     Run,
@@ -24,6 +24,24 @@ pub enum ErrorKind {
     Request,
     /// A [`Canceller`](crate::Canceller) stopped the call.
     Cancelled,
+}
+
+impl ErrorKind {
+    /// Its name in lower case, as `whilom pipe` and Python give it.
+    ///
+    /// ```
+    /// assert_eq!(whilom::ErrorKind::Storage.name(), "storage");
+    /// ```
+    pub fn name(self) -> &'static str {
+        match self {
+            ErrorKind::Program => "program",
+            ErrorKind::Data => "data",
+            ErrorKind::Run => "run",
+            ErrorKind::Storage => "storage",
+            ErrorKind::Request => "request",
+            ErrorKind::Cancelled => "cancelled",
+        }
+    }
 }
 
 /// Why a call failed. It prints as a whole report, with the source at fault.
@@ -58,6 +76,11 @@ impl Report {
             }
         }
     }
+
+    fn message(&self, level: &str) -> String {
+        let report = self.render(level, false);
+        report.strip_prefix(level).unwrap_or(&report).into()
+    }
 }
 
 impl Error {
@@ -82,15 +105,16 @@ impl Error {
         Error::new(ErrorKind::Storage, format!("the world is damaged: {what}"))
     }
 
-    /// The report, to stand inside another.
-    pub(crate) fn message(&self) -> String {
-        self.report.render("", false)
-    }
-
     /// The broad cause.
     #[doc = example!("assert_eq!(world.step(-1).unwrap_err().kind(), ErrorKind::Request);")]
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    /// The report without its opening `error: `, to stand in a log or inside another.
+    #[doc = example!(r#"assert!(world.query("Persn(p)").unwrap_err().message().starts_with("there is no type"));"#)]
+    pub fn message(&self) -> String {
+        self.report.message("error: ")
     }
 
     /// The report, with or without a terminal's colours.
@@ -107,6 +131,15 @@ impl Warning {
 
     pub(crate) fn placed(sources: &Sources, diagnostic: Diagnostic) -> Warning {
         Warning(Report::Placed(sources.clone(), vec![diagnostic]))
+    }
+
+    /// The report without its opening `warning: `.
+    #[doc = example!(
+        r#"world.define("fn twice(n) = 2 * m;")?;"#,
+        r#"assert!(!world.take_warnings()[0].message().starts_with("warning"));"#,
+    )]
+    pub fn message(&self) -> String {
+        self.0.message("warning: ")
     }
 
     /// The report, with or without a terminal's colours.

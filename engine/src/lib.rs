@@ -25,6 +25,11 @@
 //! | read from another thread | [`World::reader`] |
 //!
 //! Where an example makes no world of its own, it uses [the one that `World` shows](World#the-world-of-the-examples).
+//!
+//! # Stability
+//!
+//! The items on these pages follow semantic versioning, and name no other crate's types but serde's traits. Items that
+//! the pages hide, the other `whilom-*` crates, and the wording of messages may change in any release.
 
 #[macro_use]
 mod examples;
@@ -63,17 +68,21 @@ pub use answer::{Answer, Column, Value};
 pub use error::{Error, ErrorKind, Warning};
 pub use export::{Export, ExportFormat};
 pub use host::{Change, ChangeKind, Phrase, Subscription};
-#[doc(hidden)]
-pub use load::import;
 pub use options::Options;
 pub use stories::{Beat, Hurdle, SiftOptions, Stories, Story};
-#[doc(hidden)]
-pub use whilom_storage::gauge;
 pub use why::Reason;
+pub use world::{
+    Canceller, Cluster, Difference, Fork, Info, Mismatch, Reader, TypeInfo, TypeSize, World, check, is_world,
+};
+
+/// What the `whilom` command needs beyond the API. Like every hidden item, it may change in any release.
 #[doc(hidden)]
-pub use world::read_program;
-pub use world::rehearse;
-pub use world::{Canceller, Cluster, Difference, Fork, Info, Mismatch, Reader, TypeInfo, World, check, is_world};
+pub mod internal {
+    pub use whilom_storage::gauge;
+
+    pub use crate::load::{decode_text, import, unicode_stream};
+    pub use crate::world::{read_program, rehearse};
+}
 
 /// Raised by every release that changes any result, so that a world can tell why a tick does not run again as recorded.
 const SEMANTICS: u32 = 1;

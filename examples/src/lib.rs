@@ -1,4 +1,4 @@
-//! The example worlds that ship with Whilom.
+//! The example worlds that ship with the command. Internal to Whilom, and not a stable API: use the `whilom` crate.
 
 /// A program and the files that go with it.
 #[derive(Debug)]

@@ -23,9 +23,9 @@ pub fn is_interrupted() -> bool {
     Python::attach(|py| py.check_signals()).map_err(keep).is_err()
 }
 
-pub fn error(py: Python, kind: &str, report: &str) -> PyErr {
-    let error = Error::new_err(report.strip_prefix("error: ").unwrap_or(report).to_string());
-    error.value(py).setattr("kind", kind).err().unwrap_or(error)
+pub fn error(py: Python, kind: ErrorKind, message: &str) -> PyErr {
+    let error = Error::new_err(message.to_string());
+    error.value(py).setattr("kind", kind.name()).err().unwrap_or(error)
 }
 
 /// Does a world's work while other Python threads run.
@@ -35,18 +35,12 @@ pub fn detached<T: Send>(py: Python, work: impl FnOnce() -> Result<T, whilom::Er
         (Ok(_), Some(raised)) => return Err(raised),
         (Err(failure), raised) => (failure, raised),
     };
-    let kind = match failure.kind() {
-        ErrorKind::Program => "program",
-        ErrorKind::Data => "data",
-        ErrorKind::Run => "run",
-        ErrorKind::Storage => "storage",
-        ErrorKind::Cancelled => "cancelled",
-        _ => "request",
-    };
     match raised {
-        Some(raised) if kind == "cancelled" || !raised.is_instance_of::<PyException>(py) => Err(raised),
+        Some(raised) if failure.kind() == ErrorKind::Cancelled || !raised.is_instance_of::<PyException>(py) => {
+            Err(raised)
+        }
         cause => {
-            let error = error(py, kind, &failure.to_string());
+            let error = error(py, failure.kind(), &failure.message());
             error.set_cause(py, cause);
             Err(error)
         }

@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, TryLockError};
 
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
-use whilom::{Canceller, Fork, Options, SiftOptions, Value};
+use whilom::{Canceller, ErrorKind, Fork, Options, SiftOptions, Value};
 
 use crate::errors::{detached, error, is_interrupted, keep};
 use crate::values::{from_python, phrase, to_python};
@@ -67,13 +67,13 @@ impl World {
 
     fn lock(&self, py: Python) -> PyResult<MutexGuard<'_, Option<whilom::World>>> {
         self.world.try_lock().map_err(|refusal| match refusal {
-            TryLockError::WouldBlock => error(py, "request", "the world is busy with another call"),
-            TryLockError::Poisoned(_) => error(py, "request", "this world has met a bug in Whilom"),
+            TryLockError::WouldBlock => error(py, ErrorKind::Request, "the world is busy with another call"),
+            TryLockError::Poisoned(_) => error(py, ErrorKind::Request, "this world has met a bug in Whilom"),
         })
     }
 
     fn open<T>(&self, py: Python, work: impl FnOnce(&mut whilom::World) -> PyResult<T>) -> PyResult<T> {
-        work(self.lock(py)?.as_mut().ok_or_else(|| error(py, "request", "the world is closed"))?)
+        work(self.lock(py)?.as_mut().ok_or_else(|| error(py, ErrorKind::Request, "the world is closed"))?)
     }
 
     fn with<T: Send>(
@@ -125,7 +125,7 @@ impl World {
     }
 
     fn warnings(&self, py: Python) -> PyResult<Vec<String>> {
-        self.open(py, |it| Ok(it.take_warnings().iter().map(ToString::to_string).collect()))
+        self.open(py, |it| Ok(it.take_warnings().iter().map(whilom::Warning::message).collect()))
     }
 
     fn parse_tick(&self, py: Python, text: &str) -> PyResult<i64> {
@@ -227,7 +227,7 @@ impl Subscription {
             for (name, value) in change.columns().iter().zip(change.values()) {
                 row.set_item(name, to_python(py, value)?)?;
             }
-            Ok((change.tick(), change.type_name().into(), change.kind().word(), row))
+            Ok((change.tick(), change.type_name().into(), change.kind().name(), row))
         };
         self.0.take().into_iter().map(convert).collect()
     }

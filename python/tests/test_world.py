@@ -75,6 +75,12 @@ def test_a_frame_loads_exactly_and_its_skipped_rows_warn() -> None:
     assert world.rows("T(n, x, s)") == [{"n": None, "x": 1e300, "s": None}, {"n": 1, "x": 0.1 + 0.2, "s": "NA"}]
 
 
+def test_rows_load_as_they_came_out() -> None:
+    rows = [{"n": 2**61 + 1}, {"n": math.inf}, {"n": None}]
+    world = whilom.World.from_text("table T(n: int?, k: int = 0);", load={"T": rows})
+    assert world.rows("T(n)") == [rows[2], rows[0], rows[1]]
+
+
 def test_a_world_is_saved_followed_forked_and_explained(tmp_path: Path) -> None:
     (tmp_path / "family.wh").write_text(FAMILY)
     with whilom.World.open(tmp_path / "family.wh", seed=3, threads=1) as world:

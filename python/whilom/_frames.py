@@ -35,7 +35,8 @@ def _series(
 
 def write(rows: Any, path: Path) -> None:
     """Writes whatever makes a data frame as JSON Lines, where a missing value and an empty text stay apart."""
-    frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows)
+    # Left to infer, pandas would round the large ints of a column that has a gap.
+    frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(rows, dtype=object)
     if any(name is not None for name in frame.index.names):
         frame = frame.reset_index()
     names = [str(name) for name in frame.columns]
@@ -48,5 +49,7 @@ def write(rows: Any, path: Path) -> None:
 def _plain(value: Any) -> Any:
     if value is pd.NA or value is pd.NaT or (isinstance(value, float) and math.isnan(value)):
         return None
+    if isinstance(value, float) and value == math.inf:
+        return "eschaton"
     # pandas makes floats of a column of ints that has a gap.
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value

@@ -180,7 +180,7 @@ class World:
 
     def _warn(self) -> None:
         for report in self._native.warnings():
-            warnings.warn(report.removeprefix("warning: "), WorldWarning, stacklevel=3)
+            warnings.warn(report, WorldWarning, stacklevel=3)
 
 
 def _constants(constants: Mapping[str, str | float | bool]) -> list[tuple[str, str]]:

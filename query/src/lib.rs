@@ -1,6 +1,6 @@
 //! The language: values, syntax, checks and plans. It never runs a world.
 //!
-//! Internal to Whilom: use the `whilom` crate.
+//! Internal to Whilom, and not a stable API: use the `whilom` crate.
 
 mod check;
 pub mod diagnostic;

@@ -1,4 +1,4 @@
-//! The world file. Internal to Whilom: use the `whilom` crate.
+//! The world file. Internal to Whilom, and not a stable API: use the `whilom` crate.
 //!
 //! A [`Store`] keeps a world's ledger, chronicle and snapshots in one redb file. It knows ticks and typed columns, and
 //! nothing of the language. A [`Batch`] goes in and is committed whole; a [`Reading`] sees one commit.

@@ -8,7 +8,9 @@ fn a_fork_stands_alone_and_names_its_parent() {
     sandbox.whilom("fork family.whdb --at 1900-01-03 --out fork.whdb --set GIFT=7").success();
     ["family.whdb", "family.wh"].iter().for_each(|name| std::fs::remove_file(sandbox.path(name)).unwrap());
     assert_eq!(sandbox.csv("run fork.whdb --ticks 6 -q 'Person(1, coins: n)'"), "n\n7\n");
-    assert_eq!(sandbox.info("fork.whdb")["parent"], "family.whdb at tick 2");
+    let info = sandbox.info("fork.whdb");
+    assert_eq!((info["parent"].as_str(), info["forked_at"].as_i64()), (Some("family.whdb"), Some(2)));
+    assert!(sandbox.whilom("info fork.whdb").success().contains("family.whdb at tick 2"));
     sandbox.whilom("replay fork.whdb").success();
 }
 

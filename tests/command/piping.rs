@@ -88,6 +88,7 @@ fn a_bad_line_gets_an_error_and_the_stream_goes_on() {
         (r#"{"step": 1, "query": "true"}"#, "request", "exactly one of the keys"),
         (r#"{"step": 1, "at": 3}"#, "request", "does not take the key `at`"),
         (r#"{"step": -1}"#, "request", "before now"),
+        ("{\0}\0", "request", "UTF-16"),
         (r#"{"step": 1.5}"#, "request", "not a number of ticks"),
         (r#"{"query": 1}"#, "request", "`query`: invalid type"),
         (r#"{"query": "x = $x", "with": {"x": [1]}}"#, "request", "`with`: invalid type"),
@@ -99,8 +100,8 @@ fn a_bad_line_gets_an_error_and_the_stream_goes_on() {
         (r#"{"save": "family.wh"}"#, "storage", "exists"),
     ];
     let input: String = bad.iter().map(|(line, ..)| format!("{line}\r\n\n")).collect();
-    let output =
-        Sandbox::with_programs().piping("pipe family.wh", &format!("\u{feff}{{\"step\": 0}}\n{input}{{\"step\": 1}}"));
+    let output = Sandbox::with_programs()
+        .piping("pipe family.wh", &format!("\u{feff}{{\"step\": 0}}\n{input}{{\"step\": 1.0}}"));
     let replies = parsed(&output.success());
     assert_eq!((replies.len(), &replies[0]["ok"]), (bad.len() + 2, &json!(true)));
     for ((_, kind, phrase), reply) in bad.iter().zip(&replies[1..]) {
@@ -138,4 +139,11 @@ fn a_host_answers_calls_as_they_come_and_the_world_replays_without_it() {
     sandbox.whilom("replay maze.whdb --out again.whdb").success();
     assert_eq!(sandbox.csv("query again.whdb 'Way(n)'"), "n\n10\n11\n");
     sandbox.whilom("run maze.whdb --ticks 1").fails(1, &["`far` is an `extern fn`, and no host supplies it"]);
+}
+
+#[test]
+fn warnings_come_as_errors_do_without_a_heading() {
+    let replies = replies(&Sandbox::with_programs(), "family.wh", &[json!({"define": "fn twice(n) = 2 * m;"})]);
+    let warning = replies[0]["warnings"][0].as_str().unwrap();
+    assert!(warning.contains("`m` is not bound") && !warning.starts_with("warning"), "{warning}");
 }

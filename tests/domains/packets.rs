@@ -1,23 +1,29 @@
 //! The four streams of `std/packets`, as a host gets them from Zyphos.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::repeat;
 
 use whilom::{ChangeKind, Options, Value};
 
 use crate::{Game, sure};
 
+/// How the names of each stream's views begin.
+const STREAMS: [&str; 4] = ["Sim", "Anim", "Ui", "Story"];
+
 #[test]
-fn a_host_that_follows_a_stream_has_its_views_and_hears_from_each() {
+fn a_host_that_follows_the_four_streams_has_their_views_and_hears_from_each() {
     let mut game = Game::zyphos_with(Options::default());
-    let is_packet = |name: &str| ["Sim", "Anim", "Ui", "Story"].iter().any(|stream| name.starts_with(stream));
+    let is_packet = |name: &str| STREAMS.iter().any(|stream| name.starts_with(stream));
     let views: Vec<_> = game.0.types().into_iter().filter(|ty| is_packet(&ty.name)).collect();
-    let stream = sure(game.0.subscribe(views.iter().map(|ty| &ty.name)));
+    let names = || views.iter().map(|ty| &ty.name);
+    let streams = STREAMS.map(|stream| sure(game.0.subscribe(names().filter(|name| name.starts_with(stream)))));
     let mut host = BTreeMap::<String, BTreeSet<String>>::new();
     let text = |row: &[Value]| format!("{row:?}");
     let closed = "start Quarantine(t) for 3 days when Border(Where[Home].tile, t)";
     for (input, ticks) in [("Visit(Home)", 6), ("Act(PrismwakeMat, Tear)", 4), (closed, 150), ("Leave()", 3)] {
         game.play(input, ticks);
-        for change in stream.take() {
+        for (stream, change) in STREAMS.iter().zip(&streams).flat_map(|(name, it)| repeat(name).zip(it.take())) {
+            assert!(change.type_name().starts_with(stream), "{change:?}");
             let (rows, row) = (host.entry(change.type_name().into()).or_default(), text(change.values()));
             assert!(if change.kind() == ChangeKind::End { rows.remove(&row) } else { rows.insert(row) }, "{change:?}");
         }

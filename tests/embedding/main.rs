@@ -29,3 +29,14 @@ fn fails<T: Debug>(result: Result<T, Error>, phrases: &[&str]) {
         assert!(report.contains(phrase), "no `{phrase}` in:\n{report}");
     }
 }
+
+/// Hosts rely on these, and a new field could take one away unseen.
+const _: () = {
+    use whilom::*;
+
+    const fn moves<T: Send + 'static>() {}
+    const fn is_shared<T: Send + Sync + 'static>() {}
+    moves::<(World, Reader)>();
+    is_shared::<(Answer, Value, Error, Warning, Stories, Reason, Change, Subscription, Canceller, Info, TypeInfo)>();
+    is_shared::<(Options, Phrase, Fork, Export, SiftOptions, Cluster, Difference)>();
+};

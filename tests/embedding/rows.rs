@@ -38,6 +38,8 @@ fn rows_fill_structs_tuples_maps_and_single_values() {
     let mixed = world.query("Place(p), t = Warm, n = 3").unwrap();
     assert_eq!(mixed.one::<(String, Tone, f64)>().unwrap(), ("mill".into(), Tone::Warm, 3.0));
     assert_eq!(world.query("Person(_, mate: m)").unwrap().deserialize::<Option<Id>>().unwrap(), [None, Some(Id(2))]);
+    let never = world.query("a = eschaton, b = a, c = a").unwrap();
+    assert_eq!(never.one::<(u8, i16, u128)>().unwrap(), (u8::MAX, i16::MAX, u128::MAX));
     assert!(!world.query("Person(9)").unwrap().one::<bool>().unwrap());
 }
 

@@ -36,7 +36,7 @@ const MIRRORED: [(&str, usize, usize); 8] = [
 fn lines(changes: &[Change]) -> Vec<String> {
     changes
         .iter()
-        .map(|it| format!("{} {} {} {:?}", it.tick(), it.kind().word(), it.type_name(), texts(it.values())))
+        .map(|it| format!("{} {} {} {:?}", it.tick(), it.kind().name(), it.type_name(), texts(it.values())))
         .collect()
 }
 
@@ -63,7 +63,7 @@ impl Mirror {
         for change in self.subscription.take() {
             let &(name, _, identity) = self.types.iter().find(|it| it.0 == change.type_name()).unwrap();
             let (row, key) = (texts(change.values()), (name, texts(&change.values()[..identity])));
-            self.kinds.insert(change.kind().word());
+            self.kinds.insert(change.kind().name());
             let fits = match change.kind() {
                 ChangeKind::Hold | ChangeKind::Start | ChangeKind::Wake => self.rows.insert(key, row).is_none(),
                 ChangeKind::Update => self.rows.insert(key, row).is_some(),
@@ -157,7 +157,7 @@ fn ticks_before_a_failure_arrive_and_a_failing_view_says_so() {
     let shares = world.subscribe(["Share"]).unwrap();
     fails(world.step(9), &["too late"]);
     let changes = shares.take();
-    let kinds: Vec<_> = changes.iter().map(|it| (it.tick(), it.kind().word())).collect();
+    let kinds: Vec<_> = changes.iter().map(|it| (it.tick(), it.kind().name())).collect();
     assert_eq!(kinds, [(1, "start"), (2, "fault"), (2, "end"), (3, "start")]);
     assert!(changes[1].deserialize::<String>().unwrap().contains("zero"));
     fails(world.subscribe(["Shares"]), &["no type, view or pattern `Shares`", "did you mean `Share`"]);

@@ -155,6 +155,7 @@ WRITERS = {
     "pandas": lambda rows, path: rows.to_pandas().to_parquet(path),
     "polars": lambda rows, path: pl.DataFrame(rows.cast(in_utc(rows.schema))).write_parquet(path),
     "gzip": lambda rows, path: pq.write_table(rows, path, compression="gzip", row_group_size=999),
+    "brotli": lambda rows, path: pq.write_table(rows, path, compression="brotli"),
     "v2 pages": lambda rows, path: pq.write_table(rows, path, data_page_version="2.0", use_dictionary=False),
     "spark": lambda rows, path: pq.write_table(rows, path, flavor="spark", compression="none"),
 }
@@ -208,10 +209,8 @@ def test_structs_lists_and_rarer_types_load(tmp_path: Path) -> None:
     whilom(tmp_path, "run", "p.wh")
 
 
-def test_half_floats_load_and_brotli_is_named(tmp_path: Path) -> None:
+def test_half_floats_load(tmp_path: Path) -> None:
     halves = [-65504.0, 0.0, 2.0**-24, 1.5]
     (tmp_path / "p.wh").write_text('table T(x: float); load T from "f.parquet";')
     pd.DataFrame({"x": halves}, dtype="float16").to_parquet(tmp_path / "f.parquet")
     assert [x for (x,) in whilom(tmp_path, "run", "p.wh", "-q", "T(x)", "--format", "json")] == pytest.approx(halves)
-    pd.DataFrame({"x": halves}).to_parquet(tmp_path / "f.parquet", compression="brotli")
-    assert "brotli" in call(tmp_path, "run", "p.wh").stderr

@@ -21,7 +21,7 @@ fn trimmed_ticks_are_rebuilt() {
             world.close().unwrap();
             open(&folder.path(name))
         });
-        let stored = |world: &mut World| world.info().unwrap().types.iter().find(|it| it.0 == "Talk").unwrap().1;
+        let stored = |world: &mut World| world.info().unwrap().types.iter().find(|it| it.name == "Talk").unwrap().rows;
         assert!(stored(&mut trimmed) < stored(&mut whole));
         assert_eq!(trimmed.info().unwrap().trimmed_before, Some(25));
         for tick in [30, 25, 24, 13, 3, 0, 12, 20] {

@@ -12,6 +12,8 @@ use crate::flags::Global;
 use crate::output::text::harmless;
 use crate::{layout, sources};
 
+const MARK: &str = "\u{feff}";
+
 /// Lay programs out in the usual way, in place. Only spaces and line breaks change
 #[derive(clap::Args)]
 pub struct Args {
@@ -49,7 +51,7 @@ pub fn run(args: Args, _: &Global) -> Result {
 fn lay_out(path: &Path, check: bool) -> Result<bool> {
     let is_stdin = path == Path::new("-");
     let name = if is_stdin { "<stdin>".into() } else { path.to_string_lossy() };
-    let before = if is_stdin { read_stdin() } else { read(path) };
+    let before = if is_stdin { read(io::stdin()) } else { read_file(path) };
     let before = before.map_err(|cause| Failure::Refused(format!("cannot read {name}: {cause}")))?;
     let (_, diagnostics) = whilom_query::syntax::parse(0, &before);
     if !diagnostics.is_empty() {
@@ -65,21 +67,22 @@ fn lay_out(path: &Path, check: bool) -> Result<bool> {
     Ok(after != before)
 }
 
-fn read_stdin() -> std::result::Result<String, String> {
-    let mut text = String::new();
-    io::stdin().take(MAX_SOURCE_BYTES as u64 + 1).read_to_string(&mut text).map_err(|error| error.to_string())?;
-    if text.len() > MAX_SOURCE_BYTES { Err(format!("it is longer than {MAX_SOURCE_BYTES} bytes")) } else { Ok(text) }
+/// The text, with the byte-order mark of UTF-8 if it had one. Another encoding becomes UTF-8.
+fn read(input: impl Read) -> std::result::Result<String, String> {
+    let mut bytes = vec![];
+    input.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
+    if bytes.len() > MAX_SOURCE_BYTES {
+        return Err(format!("it is longer than {MAX_SOURCE_BYTES} bytes, which is the limit for a program's file"));
+    }
+    let mark = if bytes.starts_with(MARK.as_bytes()) { MARK } else { "" };
+    Ok(mark.to_string() + &whilom::internal::decode_text(&bytes)?)
 }
 
-/// The text, with the byte-order mark that it had. Another encoding becomes UTF-8.
-fn read(path: &Path) -> std::result::Result<String, String> {
+fn read_file(path: &Path) -> std::result::Result<String, String> {
     if whilom::is_world(path).unwrap_or(false) {
         return Err("it is a world, and `fmt` takes a program".into());
     }
-    let (text, mut head) = (whilom::read_program(path)?, [0; 3]);
-    let has_mark =
-        fs::File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok() && head == *b"\xef\xbb\xbf";
-    Ok(if has_mark { format!("\u{feff}{text}") } else { text })
+    read(fs::File::open(path).map_err(|error| error.to_string())?)
 }
 
 /// A full disk must not cost the user the program, so the new text is whole before it takes the old one's place.

@@ -45,7 +45,7 @@ pub fn run(args: Args, _: &Global) -> Result {
         folder.map_or(Ok(()), fs::create_dir_all).map_err(|error| unwritable(out, &error))?;
     }
     let files: Vec<_> = args.files.iter().map(written).collect();
-    let (program, guesses) = waiting("reading", || whilom::import(&files, args.encoding.as_deref()))?;
+    let (program, guesses) = waiting("reading", || whilom::internal::import(&files, args.encoding.as_deref()))?;
     guesses.iter().for_each(messages::warning);
     let Some(out) = &args.out else { return Ok(io::stdout().write_all(program.as_bytes())?) };
     fs::write(out, program).map_err(|error| unwritable(out, &error))?;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::json;
-use whilom::{Info, Value, World};
+use whilom::{Info, TypeSize, Value, World};
 
 use crate::failure::Result;
 use crate::flags::Global;
@@ -27,7 +27,7 @@ pub fn run(args: Args, global: &Global) -> Result {
             Format::Table => printer.text(&list(&info, world))?,
         }
         let mut types = Sheet::new(&["type", "rows", "bytes"]);
-        for (name, rows, bytes) in &info.types {
+        for TypeSize { name, rows, bytes, .. } in &info.types {
             types.push([Value::Text(name.as_str().into()), Value::Int(*rows as i64), Value::Int(*bytes as i64)]);
         }
         printer.rows(&types, None)
@@ -53,34 +53,40 @@ fn digest(info: &Info) -> String {
     format!("{:016x}", info.digest)
 }
 
-/// Each fact's name and text. A world that is no fork has no parent.
-fn facts(info: &Info, now: String) -> [(&'static str, Option<String>); 7] {
-    [
+fn list(info: &Info, world: &World) -> String {
+    let now = world.date(info.now).map_or(info.now.to_string(), |date| format!("{} ({date})", info.now));
+    let facts = [
         ("format", Some(info.format.to_string())),
         ("semantics", Some(info.semantics.to_string())),
         ("seed", Some(info.seed.to_string())),
         ("now", Some(now)),
         ("digest", Some(digest(info))),
-        ("parent", info.parent.clone()),
+        ("parent", worlds::origin(info)),
         ("trimmed", info.trimmed_before.map(|tick| format!("before tick {tick}"))),
-    ]
-}
-
-fn list(info: &Info, world: &World) -> String {
-    let now = world.date(info.now).map_or(info.now.to_string(), |date| format!("{} ({date})", info.now));
+    ];
     let line = |(name, text): (&str, Option<String>)| Some(format!("{name:<10} {}\n", harmless(&text?)));
-    facts(info, now).into_iter().filter_map(line).collect()
+    facts.into_iter().filter_map(line).collect()
 }
 
 fn print_row(info: &Info, printer: &mut Printer) -> Result {
-    let facts = facts(info, info.now.to_string());
+    let facts: [(_, Value); _] = [
+        ("format", info.format.into()),
+        ("semantics", info.semantics.into()),
+        // A seed may not fit in an int.
+        ("seed", info.seed.to_string().into()),
+        ("now", info.now.into()),
+        ("digest", digest(info).into()),
+        ("parent", info.parent.clone().into()),
+        ("forked_at", info.forked_at.into()),
+        ("trimmed_before", info.trimmed_before.into()),
+    ];
     let mut sheet = Sheet::new(&facts.each_ref().map(|(name, _)| *name));
-    sheet.push(facts.map(|(_, text)| text.map_or(Value::None, |text| Value::Text(text.into()))));
+    sheet.push(facts.map(|(_, value)| value));
     printer.rows(&sheet, None)
 }
 
 fn object(info: &Info, world: &World) -> serde_json::Value {
-    let types = info.types.iter().map(|(name, rows, bytes)| json!({ "name": name, "rows": rows, "bytes": bytes }));
+    let types = info.types.iter().map(|it| json!({ "name": it.name, "rows": it.rows, "bytes": it.bytes }));
     json!({
         "format": info.format,
         "semantics": info.semantics,
@@ -89,6 +95,7 @@ fn object(info: &Info, world: &World) -> serde_json::Value {
         "date": world.date(info.now),
         "digest": digest(info),
         "parent": info.parent,
+        "forked_at": info.forked_at,
         "trimmed_before": info.trimmed_before,
         "types": types.collect::<Vec<_>>(),
     })

@@ -43,7 +43,7 @@ fn open(path: &Path, options: &Options) -> Result<World> {
     match worlds::open(path, options) {
         Err(Failure::World(damage)) if damage.kind() == ErrorKind::Storage => {
             let world = World::salvage(path, options).map_err(|_| damage.clone())?;
-            messages::note(&format!("{}\nonly its ledger is read", damage.to_string().trim_start_matches("error: ")));
+            messages::note(&format!("{}\nonly its ledger is read", damage.message()));
             Ok(worlds::adopt(world))
         }
         opened => opened,

@@ -84,8 +84,12 @@ impl Args {
             return Err(Failure::Usage(format!("--out would replace the program itself, {}", self.file.display())));
         }
         self.out.iter().try_for_each(|out| worlds::refuse_existing(out, self.force))?;
+        // A pipe can be read only once.
+        if !self.file.is_file() {
+            return Ok(());
+        }
         let options = self.setup.apply(options.clone());
-        whilom::rehearse(&self.file, &options, self.ticks.as_deref(), &self.queries).map_err(|error| {
+        whilom::internal::rehearse(&self.file, &options, self.ticks.as_deref(), &self.queries).map_err(|error| {
             match error.kind() {
                 ErrorKind::Request => Failure::bad_argument("--ticks", &error),
                 _ => error.into(),

@@ -138,13 +138,17 @@ impl Args {
         if whilom::is_world(&self.program)? {
             return Err(Failure::Usage(format!("{} is a world, and a sweep needs a program", self.program.display())));
         }
+        if !self.program.is_file() {
+            let name = self.program.display();
+            return Err(Failure::Usage(format!("{name} is not a file, and a sweep reads its program for each run")));
+        }
         (0..runs / self.seed_count()).try_for_each(|index| {
             let options = self.trial(index).apply(options.clone());
-            whilom::rehearse(&self.program, &options, self.ticks.as_deref(), &self.queries).map_err(|error| match error
-                .kind()
-            {
-                ErrorKind::Request => Failure::bad_argument("--ticks", &error),
-                _ => error.into(),
+            whilom::internal::rehearse(&self.program, &options, self.ticks.as_deref(), &self.queries).map_err(|error| {
+                match error.kind() {
+                    ErrorKind::Request => Failure::bad_argument("--ticks", &error),
+                    _ => error.into(),
+                }
             })
         })
     }

@@ -54,7 +54,7 @@ impl Workspace {
             }
             // Opening a pipe or a device could wait for ever.
             None if !Path::new(name).is_file() => Err("there is no such file".into()),
-            None => whilom::read_program(Path::new(name)).map(Arc::from),
+            None => whilom::internal::read_program(Path::new(name)).map(Arc::from),
         }
     }
 

@@ -25,6 +25,9 @@ pub fn read() -> io::Result<Option<Result<Object, String>>> {
         }
         // .NET and PowerShell begin a stream with a byte order mark.
         let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
+        if text.contains(&0) {
+            return Ok(Some(Err("the line has zero bytes, as UTF-16 does: requests are UTF-8".into())));
+        }
         if !text.is_empty() {
             return Ok(Some(
                 serde_json::from_slice(text).map_err(|cause| format!("the line is not a JSON object: {cause}")),

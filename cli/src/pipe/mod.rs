@@ -55,8 +55,10 @@ pub fn serve(world: &mut World, greets: bool) -> Result {
     {
         let id = line.as_mut().ok().and_then(|object| object.remove("id"));
         let outcome = match line.and_then(Request::parse) {
-            Ok(request) => server.answer(request).unwrap_or_else(|error| failed(&error)),
-            Err(error) => Outcome::Failed { kind: "request", error },
+            Ok(request) => server
+                .answer(request)
+                .unwrap_or_else(|error| Outcome::Failed { kind: error.kind().name(), error: error.message() }),
+            Err(error) => Outcome::Failed { kind: ErrorKind::Request.name(), error },
         };
         server.reply(id, outcome)?;
         interrupt::check()?;
@@ -64,24 +66,11 @@ pub fn serve(world: &mut World, greets: bool) -> Result {
     Ok(())
 }
 
-fn failed(error: &whilom::Error) -> Outcome {
-    let kind = match error.kind() {
-        ErrorKind::Program => "program",
-        ErrorKind::Data => "data",
-        ErrorKind::Run => "run",
-        ErrorKind::Storage => "storage",
-        ErrorKind::Cancelled => "cancelled",
-        _ => "request",
-    };
-    let report = error.to_string();
-    Outcome::Failed { kind, error: report.strip_prefix("error: ").unwrap_or(&report).into() }
-}
-
 impl Server<'_> {
     fn reply(&mut self, id: Option<Json>, outcome: Outcome) -> Result {
         let mut changes: Vec<Change> = self.subscriptions.iter().flat_map(|(_, it)| it.take()).collect();
         changes.sort_by_key(Change::tick);
-        let warnings = self.world.take_warnings().iter().map(ToString::to_string).collect();
+        let warnings = self.world.take_warnings().iter().map(whilom::Warning::message).collect();
         let ok = !matches!(outcome, Outcome::Failed { .. });
         Ok(lines::write(&Reply { id, ok, now: self.world.now(), outcome, changes, warnings })?)
     }

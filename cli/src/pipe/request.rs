@@ -65,7 +65,8 @@ impl Keys {
         match self.take(key)? {
             Json::Null => Ok(None),
             Json::String(text) => Ok(Some(text)),
-            Json::Number(number) => Ok(Some(number.to_string())),
+            // Godot and Lua write every number as a float.
+            Json::Number(number) => Ok(Some(number.to_string().trim_end_matches(".0").into())),
             _ => Err(format!("`{key}` needs a number, a date or a duration")),
         }
     }

@@ -1,4 +1,4 @@
-//! Timely workers in several processes. Internal to Whilom: use the `whilom` crate.
+//! Timely workers in several processes. Internal to Whilom, and not a stable API: use the `whilom` crate.
 //!
 //! Every process makes the same calls in the same order. Timely carries the data, but on its own it waits for ever for
 //! a peer that is absent or stopped, and panics when one dies. So the processes `meet` over sockets of our own, watch

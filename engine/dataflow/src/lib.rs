@@ -1,4 +1,4 @@
-//! Views as differential dataflows. Internal to Whilom: use the `whilom` crate.
+//! Views as differential dataflows. Internal to Whilom, and not a stable API: use the `whilom` crate.
 //!
 //! A [`Group`] plans its views into a graph of plain data (`plan`), and a worker thread builds that graph as one
 //! dataflow (`operators`). The engine pushes the [`Feed`]s that the plan asks for and takes back each view's changes.

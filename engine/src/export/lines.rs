@@ -31,7 +31,8 @@ pub(super) fn csv(out: &mut Out, records: Records, sheet: &Sheet, raw: bool) -> 
                 line.insert(start, '\'');
             }
             let text = &line[start..];
-            if text.is_empty() || text.trim().len() < text.len() || text.contains([',', '"', '\n', '\r']) {
+            let is_doubtful = text.is_empty() || text.trim().len() < text.len() || crate::load::is_marker(text);
+            if is_doubtful || text.contains([',', '"', '\n', '\r']) {
                 let quoted = format!("\"{}\"", text.replace('"', "\"\""));
                 line.replace_range(start.., &quoted);
             }

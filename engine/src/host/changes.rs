@@ -40,9 +40,9 @@ impl ChangeKind {
     /// Its name in lower case, as it is serialised.
     ///
     /// ```
-    /// assert_eq!(whilom::ChangeKind::Start.word(), "start");
+    /// assert_eq!(whilom::ChangeKind::Start.name(), "start");
     /// ```
-    pub fn word(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             ChangeKind::Hold => "hold",
             ChangeKind::Occur => "occur",

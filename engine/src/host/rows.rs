@@ -179,16 +179,21 @@ impl<'de> Deserializer<'de> for Cell<'_> {
     }
 
     of_number! {
+        deserialize_i8 visit_i8 i8::MAX;
+        deserialize_i16 visit_i16 i16::MAX;
         deserialize_i32 visit_i32 i32::MAX;
         deserialize_i64 visit_i64 i64::MAX;
+        deserialize_i128 visit_i128 i128::MAX;
+        deserialize_u8 visit_u8 u8::MAX;
+        deserialize_u16 visit_u16 u16::MAX;
         deserialize_u32 visit_u32 u32::MAX;
         deserialize_u64 visit_u64 u64::MAX;
+        deserialize_u128 visit_u128 u128::MAX;
         deserialize_f32 visit_f32 f32::INFINITY;
         deserialize_f64 visit_f64 f64::INFINITY;
     }
 
     forward_to_deserialize_any! {
-        bool i8 i16 i128 u8 u16 u128 char str string bytes byte_buf unit unit_struct seq tuple tuple_struct map struct
-        identifier ignored_any
+        bool char str string bytes byte_buf unit unit_struct seq tuple tuple_struct map struct identifier ignored_any
     }
 }

@@ -40,7 +40,7 @@ impl Serialize for Change {
         object!(out, {
             "tick": Some(self.tick()),
             "type": Some(self.type_name()),
-            "kind": Some(self.kind().word()),
+            "kind": Some(self.kind().name()),
             "row": Some(Row { names: self.columns(), values: self.values() }),
         })
     }

@@ -18,7 +18,9 @@ use super::texts::TextCache;
 use crate::export::needs_guard;
 
 /// What stands for no value, in any column but one of text.
-const ABSENT: [&str; 8] = ["", "na", "n/a", "#n/a", "null", "none", "nan", "\\n"];
+const ABSENT: [&str; 10] = ["", "na", "n/a", "#n/a", "<na>", "null", "none", "nan", "nat", "\\n"];
+/// Those that R, databases and spreadsheets write for a missing text too. `None` and `Nan` are more likely meant.
+const MARKERS: [&str; 8] = ["NA", "N/A", "#N/A", "NULL", "null", "NaN", "nan", "\\N"];
 const TRUE: [&str; 5] = ["true", "t", "yes", "y", "1"];
 const FALSE: [&str; 5] = ["false", "f", "no", "n", "0"];
 
@@ -58,8 +60,8 @@ impl<'p> CellReader<'p> {
             Reading::Variant(of) => of.variants.iter().position(|name| name == text).map(|at| at as Word),
             Reading::Time(TimeFormat::Date) => date::iso(text).and_then(|moment| clock?.tick(moment)),
             Reading::Time(_) if form == Form::Moment => date::iso(text).and_then(|moment| clock?.tick(moment)),
-            Reading::Time(TimeFormat::Unix) => clock.and_then(|clock| plain_unix(text, clock)),
-            Reading::Time(TimeFormat::UnixMillis) => clock.and_then(|clock| plain_unix_millis(text, clock)),
+            Reading::Time(TimeFormat::Unix(1)) => clock.and_then(|clock| plain_unix(text, clock)),
+            Reading::Time(&TimeFormat::Unix(units)) => clock.and_then(|clock| plain_fine_unix(text, units, clock)),
             _ => None,
         };
         plain.map_or_else(|| self.read_any(source, text.trim(), form, line), Ok)
@@ -80,6 +82,9 @@ impl<'p> CellReader<'p> {
         let mut cell = Cell { text, form, convention, doubts };
         let word = match reading {
             Reading::Int | Reading::Time(_) if text == "eschaton" => Ok(ESCHATON),
+            // As PostgreSQL and DuckDB write an end that never comes.
+            Reading::Time(_) if text == "infinity" => Ok(ESCHATON),
+            Reading::Int | Reading::Time(_) if number::is_rounded(text) => Err(Fault::Rounded),
             Reading::Int | Reading::Time(TimeFormat::Ticks) => cell.int(),
             Reading::Float => cell.number().and_then(|number| number.float().map(from_float).ok_or(Fault::TooLarge)),
             Reading::Text => Ok(self.texts.intern(text, &self.plan.vocabulary.texts)),
@@ -114,8 +119,8 @@ fn plain_unix(text: &str, clock: &Clock) -> Option<Word> {
 }
 
 #[inline]
-fn plain_unix_millis(text: &str, clock: &Clock) -> Option<Word> {
-    clock.tick_of_seconds(number::short_int(text).filter(|_| clock.counts_seconds())?.div_euclid(1000))
+fn plain_fine_unix(text: &str, units: i64, clock: &Clock) -> Option<Word> {
+    clock.tick_of_seconds(number::short_int(text).filter(|_| clock.counts_seconds())?.div_euclid(units))
 }
 
 /// A cell that is not in its type's plainest spelling.
@@ -145,12 +150,11 @@ impl Cell<'_> {
 
     fn tick(&mut self, format: &TimeFormat, clock: Option<&Clock>) -> Result<Word, Fault> {
         let clock = clock.ok_or(Fault::Unreadable)?;
-        let mut unix = |scale| {
-            self.number()?.scaled(scale).and_then(|(nanos, _)| clock.tick_of_nanos(nanos)).ok_or(Fault::TooLarge)
-        };
         let moment = match format {
-            TimeFormat::Unix => return unix(9),
-            TimeFormat::UnixMillis => return unix(6),
+            TimeFormat::Unix(units) => {
+                let nanos = self.number()?.scaled(9 - i64::from(units.ilog10()));
+                return nanos.and_then(|(nanos, _)| clock.tick_of_nanos(nanos)).ok_or(Fault::TooLarge);
+            }
             TimeFormat::Pattern(pattern) => date::read_as(self.text, pattern),
             TimeFormat::Year => {
                 let year = self.int()?.try_into().map_err(|_| Fault::TooLarge)?;
@@ -164,6 +168,11 @@ impl Cell<'_> {
 
 pub(super) fn is_absent(text: &str) -> bool {
     is_one_of(text.trim(), &ABSENT)
+}
+
+/// Whether a text may be meant as no value.
+pub(crate) fn is_marker(text: &str) -> bool {
+    MARKERS.contains(&text)
 }
 
 fn is_one_of(text: &str, words: &[&str]) -> bool {

@@ -1,5 +1,7 @@
 //! Reads dates in their usual spellings, with an optional time of day and offset, as moments in UTC.
 
+use std::borrow::Cow;
+
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::strtime::BrokenDownTime;
@@ -64,10 +66,27 @@ pub(super) fn read_as(text: &str, pattern: &str) -> Option<DateTime> {
 }
 
 fn spelled(text: &str, convention: &mut Convention) -> Option<DateTime> {
-    let Some(colon) = text.find(':') else { return Some(day(text, text, convention)?.into()) };
+    let Some((date, time)) = date_and_time(text) else { return Some(day(text, text, convention)?.into()) };
+    let since_midnight = time_of_day(&time)?;
+    DateTime::from(day(&date, text, convention)?).checked_add(since_midnight).ok()
+}
+
+/// Nothing if there is no time of day.
+fn date_and_time(text: &str) -> Option<(Cow<'_, str>, Cow<'_, str>)> {
+    // JavaScript names the zone after its offset.
+    let text = text.split_once(" (").filter(|(before, _)| before.contains("GMT")).map_or(text, |(before, _)| before);
+    let colon = text.find(':')?;
     let (date, time) = text.split_at(text[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len());
-    let since_midnight = time_of_day(time)?;
-    DateTime::from(day(date, text, convention)?).checked_add(since_midnight).ok()
+    // Web servers and SAS put a colon after the year: `31/Jan/2000:13:30:00`.
+    if colon - date.len() == 4 && date.contains(char::is_alphabetic) {
+        return Some((text[..colon].into(), text[colon + 1..].into()));
+    }
+    // C, Java and git put the year after the time: `Mon Jan 31 13:30:00 2000`.
+    let is_year = |word: &&str| word.len() == 4 && word.bytes().all(|byte| byte.is_ascii_digit());
+    Some(match time.split(' ').find(is_year) {
+        Some(year) => (format!("{date} {year}").into(), time.replacen(&format!(" {year}"), "", 1).into()),
+        None => (date.into(), time.into()),
+    })
 }
 
 fn day(date: &str, whole: &str, convention: &mut Convention) -> Option<Date> {
@@ -130,11 +149,11 @@ fn time_of_day(text: &str) -> Option<SignedDuration> {
     let (hour, minute, second) = (numbers.next()??, numbers.next()??, numbers.next().unwrap_or(Some(0))?);
     let mut digits = fraction.chars().chain(std::iter::repeat('0')).take(9);
     let nanos = digits.try_fold(0, |nanos, digit| Some(nanos * 10 + digit.to_digit(10)? as i32))?;
-    let rest = rest.trim_start();
-    let (hour, zone) = match (strip_word(rest, "am"), strip_word(rest, "pm")) {
+    let half = |spellings: [&str; 2]| spellings.iter().find_map(|word| strip_word(rest.trim_start(), word));
+    let (hour, zone) = match (half(["am", "a.m."]), half(["pm", "p.m."])) {
         (Some(zone), _) if hour <= 12 => (hour % 12, zone),
         (_, Some(zone)) if hour <= 12 => (hour % 12 + 12, zone),
-        _ => (hour, rest),
+        _ => (hour, rest.trim_start()),
     };
     // A leap second belongs to the minute that it ends.
     let seconds = hour * 3600 + minute * 60 + second.min(59);

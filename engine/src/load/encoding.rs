@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Read};
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 /// The text of a whole file in UTF-8, UTF-16 or Windows-1252, without its byte-order mark.
-pub(crate) fn decode_text(bytes: &[u8]) -> Result<String, String> {
+pub fn decode_text(bytes: &[u8]) -> Result<String, String> {
     let encoding = match evident(bytes) {
         Some(encoding) => encoding,
         None if str::from_utf8(bytes).is_ok() => UTF_8,
@@ -16,6 +16,14 @@ pub(crate) fn decode_text(bytes: &[u8]) -> Result<String, String> {
         (text, false) => Ok(text.into_owned()),
         (_, true) => Err(malformed(encoding)),
     }
+}
+
+/// A stream in which UTF-16 has become UTF-8. It waits for no more bytes than the first that come.
+pub fn unicode_stream<'s>(mut stream: impl BufRead + 's) -> io::Result<Box<dyn BufRead + 's>> {
+    Ok(match evident(stream.fill_buf()?) {
+        Some(encoding) => Box::new(io::BufReader::new(Transcoder::new(stream, encoding))),
+        None => Box::new(stream),
+    })
 }
 
 /// The encoding that a file's first bytes show: by a byte-order mark, or by the zeros of Latin letters in UTF-16.

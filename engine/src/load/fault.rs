@@ -16,6 +16,8 @@ pub(super) enum Fault {
     Contrary,
     NotWhole,
     TooLarge,
+    /// It has lost its last digits.
+    Rounded,
     Nested,
     Opaque,
 }
@@ -23,6 +25,15 @@ pub(super) enum Fault {
 impl Fault {
     /// What is wrong with `text`, and what may help.
     pub fn problem(self, text: &str, reading: Reading) -> Problem {
+        let problem = self.cause(text, reading);
+        if self == Self::Unreadable && is_placeholder(text) {
+            return problem
+                .help(format!("if it means no value, add `missing {}` at the end of the `load`", quote(text)));
+        }
+        problem
+    }
+
+    fn cause(self, text: &str, reading: Reading) -> Problem {
         let problem = |cause: &str| Problem::new(format!("{} {cause}", quote(text)));
         match (self, reading) {
             (Self::Nested, _) => problem("is a JSON object or list, not one value")
@@ -32,11 +43,13 @@ impl Fault {
                 problem("goes against the load's `day_first` or `month_first`")
             }
             (Self::Contrary, _) => problem("goes against the load's `decimal`"),
-            (Self::TooLarge, Reading::Time(TimeFormat::Unix)) => problem("is not within the years -9999 to 9999")
-                .help("`unix` reads seconds, and `unix_ms` reads milliseconds"),
+            (Self::TooLarge, Reading::Time(TimeFormat::Unix(_))) => problem("is not within the years -9999 to 9999")
+                .help("`unix` reads seconds; for finer units there are `unix_ms`, `unix_us` and `unix_ns`"),
             (Self::TooLarge, Reading::Time(_)) => problem("is too far off to be a tick"),
             (Self::TooLarge, Reading::Float) => problem("is too large for a float"),
             (Self::TooLarge, _) => problem("does not fit in an int").help("declare the field as `text` or `float`"),
+            (Self::Rounded, _) => problem("looks like a long number that a spreadsheet has cut to six digits")
+                .help("use the original file, or format the column as numbers with no decimals and save it again"),
             (Self::NotWhole, Reading::Int) => problem("is not a whole number").help("declare the field as `float`"),
             (Self::NotWhole, _) => problem("is not a whole number"),
             (_, Reading::Int | Reading::Float) if text.contains(['$', '€', '£', '¥', '₹', '%']) => {
@@ -51,9 +64,15 @@ impl Fault {
                     None => format!("its variants are {}", of.variants.join(", ")),
                 },
             ),
+            (_, Reading::Time(TimeFormat::Date)) if text.len() == 4 && text.parse::<u16>().is_ok() => {
+                problem("is a number, not a date").help(
+                    "say what it counts, with `year(column)` or `ticks(column)`; \
+                     for years among dates, write `column ?? year(column)`",
+                )
+            }
             (_, Reading::Time(TimeFormat::Date)) if text.parse::<f64>().is_ok() => problem("is a number, not a date")
                 .help(
-                    "say what it counts, with `year(column)`, `unix(column)` or `ticks(column)`; \
+                    "say what it counts, with `year(column)`, `unix(column)`, `unix_ms(column)` or `ticks(column)`; \
                  if it is a spreadsheet's day number, format the column as dates and save it again",
                 ),
             (_, Reading::Time(TimeFormat::Date)) => problem("is not a date")
@@ -68,4 +87,10 @@ impl Fault {
             (_, Reading::Time(_)) => problem("is not a unix time"),
         }
     }
+}
+
+/// Whether it is what people type for want of a value, such as `-`, `?` or `0000-00-00`.
+fn is_placeholder(text: &str) -> bool {
+    const WORDS: [&str; 9] = ["unknown", "present", "current", "ongoing", "missing", "n.a.", "tbd", "nil", "undefined"];
+    text.chars().all(|it| it == '0' || !it.is_alphanumeric()) || WORDS.iter().any(|it| it.eq_ignore_ascii_case(text))
 }

@@ -10,6 +10,7 @@ use whilom_query::program::Program;
 use super::ambiguity::{self, Convention};
 use super::blocks::{Blocks, Halt};
 use super::encoding::Survey;
+use super::gather::{FileRows, Parsed, Stop, or_lenient};
 use super::input::Input;
 use super::jobs::Job;
 use super::json::{JsonLines, without_python};
@@ -17,45 +18,15 @@ use super::layout::Layout;
 use super::parquet::{Cells, Parquet, Stretch};
 use super::plan::Plan;
 use super::problem::Problem;
-use super::record::{Flaw, Record, Records};
-use super::rows::{Block, RowReader, Tally};
-use super::series::Rows;
+use super::record::{Record, Records};
+use super::remarks::Remark;
+use super::rows::{Block, RowReader};
 use super::table::{Table, count_line_ends};
 use super::texts::TextCache;
 
 /// Enough that threads seldom wait for the slowest block of a wave.
 const BLOCKS_PER_THREAD: usize = 8;
 const PARQUET_BLOCK_ROWS: usize = 4096;
-
-/// The rows of a file, in its order.
-pub(super) struct FileRows {
-    pub rows: Rows,
-    /// With those that were skipped or passed over.
-    pub records: u64,
-    pub bad: Tally,
-    pub short: Tally,
-    pub totals: Tally,
-    pub near: Tally,
-    pub warnings: Vec<Problem>,
-    /// The encoding, if it was guessed.
-    pub guessed: Option<&'static Encoding>,
-    conventions: Vec<Convention>,
-    filled: Vec<bool>,
-    next_line: u64,
-}
-
-/// Why a pass over a file ended early.
-enum Stop {
-    Failed(Problem),
-    /// With the line.
-    NotUtf8(u64),
-}
-
-impl From<Problem> for Stop {
-    fn from(problem: Problem) -> Self {
-        Self::Failed(problem)
-    }
-}
 
 pub(super) fn read(program: &Program, job: &Job, block_size: usize) -> Result<FileRows, Problem> {
     let plan = Plan::new(program, &job.load);
@@ -68,10 +39,8 @@ pub(super) fn read_input(plan: &Plan, path: &Path, input: &Input, block_size: us
     if reader.parquet.is_none() {
         return reader.read();
     }
-    let by_row = |problem: Problem| Problem { by_row: true, ..problem };
-    let mut read = reader.read().map_err(by_row)?;
-    read.bad.first = read.bad.first.map(by_row);
-    read.near.first = read.near.first.map(by_row);
+    let mut read = reader.read().map_err(|problem| Problem { by_row: true, ..problem })?;
+    read.remarks.place_by_row();
     Ok(read)
 }
 
@@ -105,7 +74,10 @@ impl Reader<'_> {
         let named = self.plan.options.encoding.as_deref().map(encoding_named).transpose()?;
         let outcome = match self.read_as(named.unwrap_or(UTF_8)) {
             Err(Stop::NotUtf8(_)) if named.is_none() && self.is_western()? => {
-                self.read_as(WINDOWS_1252).map(|read| FileRows { guessed: Some(WINDOWS_1252), ..read })
+                self.read_as(WINDOWS_1252).map(|mut read| {
+                    read.guessed = Some(WINDOWS_1252);
+                    read
+                })
             }
             outcome => outcome,
         };
@@ -136,8 +108,8 @@ impl Reader<'_> {
             drop(read);
             read = self.pass(encoding, &conventions)?;
         }
-        match read.bad.first {
-            Some(problem) if !self.plan.options.lenient => Err(or_lenient(problem).into()),
+        match read.remarks.first(Remark::Bad) {
+            Some(problem) if !self.plan.options.lenient => Err(or_lenient(problem.clone()).into()),
             _ => Ok(read),
         }
     }
@@ -195,7 +167,6 @@ impl Reader<'_> {
         block
     }
 
-    /// Each block's rows, or the line in it that is not UTF-8.
     fn parse(&self, blocks: &[Vec<u8>], layout: &Layout, conventions: &[Convention], first_row: u64) -> Vec<Parsed> {
         let count = |bytes: &Vec<u8>| match (self.plan.numbers_rows().then(|| text_of(bytes)), layout.separator) {
             (Some(Ok(text)), Some(separator)) => {
@@ -215,62 +186,6 @@ impl Reader<'_> {
             }))
         };
         blocks.par_iter().enumerate().with_max_len(1).map(parse).collect()
-    }
-}
-
-type Parsed = Result<Block, u64>;
-
-impl FileRows {
-    fn new(plan: &Plan, layout: &mut Layout, conventions: &[Convention]) -> Self {
-        Self {
-            rows: Rows::new(plan.fields.len()),
-            records: 0,
-            bad: Tally::default(),
-            short: Tally::default(),
-            totals: Tally::default(),
-            near: Tally::default(),
-            warnings: std::mem::take(&mut layout.warnings),
-            guessed: None,
-            conventions: conventions.into(),
-            filled: vec![false; conventions.len()],
-            next_line: 1 + layout.skipped.lines,
-        }
-    }
-
-    /// JSON has no header, so a misspelt key would give every row its default in silence.
-    fn warn_of_unseen_keys(&mut self, plan: &Plan) {
-        for field in plan.fields.iter().chain(&plan.end).filter(|field| field.mapped) {
-            if !self.filled[field.sources.clone()].contains(&true) {
-                self.warnings.push(Problem::new(format!("no row has a value for {}", plan.label(field))));
-            }
-        }
-    }
-
-    fn absorb(&mut self, wave: Vec<Parsed>, lenient: bool) -> Result<(), Stop> {
-        let mut rows = Vec::new();
-        for block in wave {
-            let block = block.map_err(|line| Stop::NotUtf8(self.next_line + line))?;
-            self.bad.absorb(block.bad, self.next_line);
-            self.short.absorb(block.short, self.next_line);
-            self.totals.absorb(block.totals, self.next_line);
-            self.near.absorb(block.near, self.next_line);
-            for (all, shown) in self.conventions.iter_mut().zip(block.conventions) {
-                all.absorb(shown, self.next_line);
-            }
-            // A row at or below a doubtful value may be bad only by the assumption, so the rest has to be seen.
-            let is_sure = |bad: &&Problem| !lenient && !self.conventions.iter().any(|each| each.doubts_by(bad.line));
-            if let Some(bad) = self.bad.first.as_ref().filter(is_sure) {
-                return Err(or_lenient(bad.clone()).into());
-            }
-            if let Some(line) = block.open_quote {
-                return Err(Flaw::OpenQuote.problem().on_line(self.next_line + line).into());
-            }
-            self.filled.iter_mut().zip(block.filled).for_each(|(all, filled)| *all |= filled);
-            self.next_line += block.lines;
-            self.records += block.records;
-            rows.push(block.rows);
-        }
-        Ok(self.rows.extend(&rows)?)
     }
 }
 
@@ -309,8 +224,4 @@ fn encoding_named(label: &str) -> Result<&'static Encoding, Problem> {
         Problem::new(format!("{label:?} is not a known encoding"))
             .help("use a name that web browsers know, such as \"windows-1251\", \"shift_jis\", \"gbk\" or \"euc-kr\"")
     })
-}
-
-fn or_lenient(problem: Problem) -> Problem {
-    if problem.help.is_some() { problem } else { problem.help("correct the row, or skip bad rows with `lenient`") }
 }

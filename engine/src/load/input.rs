@@ -23,7 +23,8 @@ const DOCUMENT_HEAD_BYTES: u64 = 64 << 10;
 
 const GZIP: &[u8] = b"\x1f\x8b";
 /// Files that are taken for tables by mistake, by their first bytes.
-const NOT_TEXT: [(&[u8], &str); 9] = [
+const NOT_TEXT: [(&[u8], &str); 10] = [
+    (b"redb\x1a\n", "a saved world"),
     (b"PK\x03\x04", "a zip archive or a workbook"),
     (b"\xd0\xcf\x11\xe0", "an Excel workbook"),
     (b"PAR1\x15", "a Parquet file inside gzip"),

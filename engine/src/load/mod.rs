@@ -2,8 +2,8 @@
 //!
 //! A file is opened as UTF-8 (`input`, `encoding`), its separator and header are found (`layout`), and it is cut into
 //! blocks of whole records (`blocks`). Blocks are split into cells (`table`, `json`) and turned into columns (`rows`,
-//! `cell`) in parallel, and joined in the file's order (`file`). A `parquet` file has cells already. Last, the rows of
-//! each type are merged (`intervals`), sorted and made distinct (`series`).
+//! `cell`) in parallel (`file`), and joined in the file's order (`gather`). A `parquet` file has cells already. Last,
+//! the rows of each type are merged (`intervals`), sorted and made distinct (`series`), and the user gets a `report`.
 
 mod ambiguity;
 mod blocks;
@@ -14,6 +14,8 @@ mod document;
 mod encoding;
 mod fault;
 mod file;
+mod filter;
+mod gather;
 mod import;
 mod input;
 mod intervals;
@@ -26,6 +28,7 @@ mod parquet;
 mod plan;
 mod problem;
 mod record;
+mod remarks;
 mod report;
 mod rows;
 mod series;
@@ -40,7 +43,8 @@ use std::path::PathBuf;
 use whilom_query::program::{Kind, LoadTime, Program};
 use whilom_query::value::{ESCHATON, Tick, TypeId, Word};
 
-pub(crate) use encoding::decode_text;
+pub(crate) use cell::is_marker;
+pub use encoding::{decode_text, unicode_stream};
 pub use import::import;
 use jobs::Job;
 pub(crate) use names::closest;

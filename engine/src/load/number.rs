@@ -39,6 +39,12 @@ pub(super) fn evident_float(text: &str, convention: &mut Convention) -> Option<f
     (!bytes.contains(&b'.') || convention.admits(Way::Assumed)).then_some(float)
 }
 
+/// Whether it is what Excel leaves of a number of twelve digits or more, such as `1.70407E+12`.
+pub(super) fn is_rounded(text: &str) -> bool {
+    let (digits, exponent) = text.trim_start_matches('-').split_once("E+").unwrap_or_default();
+    matches!(digits.as_bytes(), [_, b'.' | b',', _, _, _, _, b'1'..=b'9']) && matches!(exponent.parse(), Ok(11..=99))
+}
+
 impl Plain {
     /// A JSON number.
     pub fn literal(text: &str) -> Option<Self> {

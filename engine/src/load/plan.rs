@@ -140,6 +140,19 @@ impl<'p> Plan<'p> {
         self.sources.iter().map(position).max().unwrap_or(0)
     }
 
+    /// The sources of texts that can do without a value, unless the statement says what stands for none.
+    pub fn optional_texts(&self) -> Vec<usize> {
+        let optional = self.fields.iter().filter(|field| field.default.is_some() && self.options.missing.is_none());
+        let sources = optional.flat_map(|field| field.sources.clone());
+        sources.filter(|&source| matches!(self.sources[source].reading, Reading::Text)).collect()
+    }
+
+    /// Whether a later source of a field is the same column, as in `born ?? year(born)`.
+    #[cold]
+    pub fn rereads(&self, field: &Field, source: usize) -> bool {
+        self.sources[source + 1..field.sources.end].iter().any(|later| later.column == self.sources[source].column)
+    }
+
     pub fn numbers_rows(&self) -> bool {
         self.sources.iter().any(|source| source.column == FileColumn::RowNumber)
     }

@@ -7,8 +7,10 @@ use super::problem::Problem;
 pub(super) enum Form {
     /// Empty, `null` or not there.
     Missing,
-    /// A table's cell or a JSON string, which may be written in any local way.
+    /// A table's cell in quotes or a JSON string, which may be written in any local way.
     Text,
+    /// The same in a table's cell that has no quotes.
+    Bare,
     /// A JSON or Parquet number or boolean.
     Literal,
     /// A Parquet date or timestamp, in ISO 8601.
@@ -32,6 +34,7 @@ pub(super) enum Flaw {
     /// It would swallow the rest of the file, so not even `lenient` passes over it.
     OpenQuote,
     StrayQuote,
+    EscapedQuote,
     Json(String),
 }
 
@@ -41,6 +44,9 @@ impl Flaw {
         match self {
             Self::OpenQuote => Problem::new("a quote opens here and is never closed").help(doubled),
             Self::StrayQuote => Problem::new("a quote opens here and closes inside a later line's cell").help(doubled),
+            Self::EscapedQuote => Problem::new("a quote inside a cell is escaped with a backslash").help(
+                "save it with such quotes doubled: `qmethod = \"double\"` in R, or a quote as the `escape` in Spark",
+            ),
             Self::Json(cause) => Problem::new(cause).help("JSON Lines has one whole object on each line"),
         }
     }
@@ -83,7 +89,7 @@ impl<'a> Record<'a> {
     /// Adds a table's cell.
     #[inline]
     pub fn push(&mut self, text: &'a str) {
-        self.cells.push((Place::File(text), if text.is_empty() { Form::Missing } else { Form::Text }));
+        self.cells.push((Place::File(text), if text.is_empty() { Form::Missing } else { Form::Bare }));
     }
 
     pub fn set(&mut self, at: usize, text: &'a str, form: Form) {

@@ -4,10 +4,10 @@ use whilom_query::program::{Program, TypeDef};
 use whilom_query::value::{ESCHATON, Tick, Vocabulary};
 
 use super::Loaded;
-use super::file::FileRows;
+use super::gather::FileRows;
 use super::intervals::Omitted;
 use super::jobs::Job;
-use super::rows::Tally;
+use super::remarks::Remark;
 
 pub(super) fn file(program: &Program, job: &Job, read: &FileRows, loaded: &mut Loaded) {
     let (ty, file) = (&program.ty(job.load.ty).name, job.name());
@@ -25,26 +25,29 @@ pub(super) fn file(program: &Program, job: &Job, read: &FileRows, loaded: &mut L
 
     let mut warn = |warning: String| loaded.warnings.push(format!("{ty}: {warning}"));
     read.warnings.iter().for_each(|problem| warn(problem.clone().in_file(&file).message()));
-    if let Tally { count: bad, first: Some(first) } = &read.bad {
-        warn(format!("skipped {} of {file}; the first is {}", count(*bad, "bad row"), first.message()));
-    }
-    if let Tally { count: short, first: Some(first) } = &read.short {
-        warn(format!(
-            "filled out {} of {file} with empty cells; the first is {}",
-            count(*short, "short row"),
-            first.message()
-        ));
-    }
-    if let Tally { count: near, first: Some(first) } = &read.near {
-        let rows = count(*near, "row");
-        warn(format!("`when` passed over {rows} of {file} for punctuation alone; the first is {}", first.message()));
-    }
-    if let Tally { count: 1, first: Some(only) } = &read.totals {
-        warn(only.clone().in_file(&file).message());
+    for remark in Remark::ALL {
+        let (Some(first), n) = (read.remarks.first(remark), read.remarks.count(remark)) else { continue };
+        let rows = match remark {
+            Remark::Bad => format!("skipped {} of {file}", count(n, "bad row")),
+            Remark::Short => format!("filled out {} of {file} with empty cells", count(n, "short row")),
+            Remark::Wide => {
+                format!("{file} has extra cells in {}, as from a separator outside quotes", count(n, "row"))
+            }
+            Remark::Near => format!("`when` passed over {} of {file} for punctuation alone", count(n, "row")),
+            Remark::Header => format!("passed over {} of {file}", count(n, "line")),
+            Remark::Marker => format!("kept {} of {file} as text that may stand for none", count(n, "cell")),
+            // Several are more likely a name than a sum.
+            Remark::Total if n > 1 => continue,
+            Remark::Total => {
+                warn(first.clone().in_file(&file).message());
+                continue;
+            }
+        };
+        warn(format!("{rows}; the first is {}", first.message()));
     }
     if read.records == 0 {
         warn(format!("{file} has no rows"));
-    } else if read.rows.len() == 0 && read.bad.count == 0 {
+    } else if read.rows.len() == 0 && read.remarks.count(Remark::Bad) == 0 {
         warn(format!("no row of {file} passes the load's `when`"));
     }
 }

@@ -2,55 +2,26 @@
 
 use std::fmt::Write;
 
-use whilom_query::program::RowTest;
 use whilom_query::value::{ESCHATON, Tick, Word};
 
 use super::ambiguity::Convention;
-use super::cell::CellReader;
+use super::cell::{CellReader, is_marker};
 use super::fault::Fault;
 use super::layout::{Layout, Slot};
-use super::names::narrow;
 use super::plan::{Field, Plan};
 use super::problem::{Problem, quote};
 use super::record::{Flaw, Form, Record, Records};
-use super::report;
+use super::remarks::{Remark, Remarks};
 use super::series::Rows;
 use super::texts::TextCache;
-
-/// Rows of one sort, and the first of them.
-#[derive(Default)]
-pub(super) struct Tally {
-    pub count: u64,
-    pub first: Option<Problem>,
-}
-
-impl Tally {
-    fn add(&mut self, line: u64, problem: impl FnOnce() -> Problem) {
-        self.count += 1;
-        self.first.get_or_insert_with(|| problem().on_line(line));
-    }
-
-    /// Adds the tally of the next block. `first_line` is that block's.
-    pub fn absorb(&mut self, block: Tally, first_line: u64) {
-        self.count += block.count;
-        if self.first.is_none() {
-            self.first = block.first.map(|first| Problem { line: first.line.map(|line| first_line + line), ..first });
-        }
-    }
-}
+use super::{filter, report};
 
 /// What a block holds. Its lines count from 0.
 pub(super) struct Block {
     pub rows: Rows,
     pub lines: u64,
     pub records: u64,
-    pub bad: Tally,
-    /// Rows that stop before a column that is read.
-    pub short: Tally,
-    /// Rows that look like a spreadsheet's sum of the others.
-    pub totals: Tally,
-    /// Rows that a test passes over for their punctuation alone.
-    pub near: Tally,
+    pub remarks: Remarks,
     /// The line of a quote that is never closed.
     pub open_quote: Option<u64>,
     pub conventions: Vec<Convention>,
@@ -108,10 +79,9 @@ impl<'p> RowReader<'p> {
     /// Reads a block, of which the first record is row `first_row` of its file.
     pub fn read<'a>(mut self, mut records: impl Records<'a>, first_row: u64) -> Block {
         let mut rows = Rows::new(self.row.len());
-        let (mut bad, mut short, mut totals, mut open_quote) =
-            (Tally::default(), Tally::default(), Tally::default(), None);
-        let mut near = Tally::default();
+        let (mut remarks, mut open_quote) = (Remarks::default(), None);
         let (numbers_rows, least_width) = (self.plan.numbers_rows(), self.layout.least_width());
+        let optional_texts = self.plan.optional_texts();
         let (mut record, mut count) = (Record::default(), 0);
         while records.next(&mut record) {
             if numbers_rows {
@@ -119,45 +89,62 @@ impl<'p> RowReader<'p> {
                 write!(self.row_number, "{}", first_row + count).expect("a string takes any text");
             }
             count += 1;
+            if self.layout.is_header(&record) {
+                remarks.add(Remark::Header, record.line, || Problem::new("it repeats the header"));
+                continue;
+            }
             match self.row(&record) {
-                Ok(None) => {
-                    if let Some((field, value)) = self.near_miss(&record) {
-                        near.add(record.line, || {
-                            let text = quote(self.text(field.sources.start, &record).0);
-                            Problem::new(format!("{text} is nearly {}", quote(value))).in_column(self.plan.label(field))
-                        });
-                    }
-                }
+                Ok(None) => self.remark_on_unwanted(&record, &mut remarks),
                 Ok(Some((start, end))) => {
                     rows.push(start, end, &self.row);
-                    if self.layout.separator.is_some() && is_total(record.get(0).0) {
-                        totals.add(record.line, || Problem::new("this looks like a row of totals, and was loaded"));
-                    }
-                    if record.width() < least_width {
-                        short.add(record.line, || Problem::new(format!("it has no cell #{least_width}")));
-                    }
+                    self.remark_on_loaded(&record, least_width, &optional_texts, &mut remarks);
                 }
                 Err(_) if record.flaw == Some(Flaw::OpenQuote) => open_quote = Some(record.line),
-                Err(why) if is_total(record.get(0).0) => bad.add(record.line, || {
+                Err(why) if is_total(record.get(0).0) => remarks.add(Remark::Bad, record.line, || {
                     self.problem(why, &record)
                         .help("this looks like a row of totals: delete it, or skip it with `lenient`")
                 }),
-                Err(why) => bad.add(record.line, || self.problem(why, &record)),
+                Err(why) => remarks.add(Remark::Bad, record.line, || self.problem(why, &record)),
             }
         }
         self.filled.iter_mut().enumerate().for_each(|(source, filled)| *filled |= records.has_met(source));
         let (conventions, filled) = (self.cells.conventions, self.filled);
-        Block {
-            rows,
-            lines: records.lines(),
-            records: count,
-            bad,
-            short,
-            totals,
-            near,
-            open_quote,
-            conventions,
-            filled,
+        Block { rows, lines: records.lines(), records: count, remarks, open_quote, conventions, filled }
+    }
+
+    #[inline]
+    fn remark_on_loaded(&self, record: &Record, least_width: usize, optional_texts: &[usize], remarks: &mut Remarks) {
+        let (line, width) = (record.line, record.width());
+        if self.layout.separator.is_some() && is_total(record.get(0).0) {
+            remarks.add(Remark::Total, line, || Problem::new("this looks like a row of totals, and was loaded"));
+        }
+        if width < least_width {
+            remarks.add(Remark::Short, line, || Problem::new(format!("it has no cell #{least_width}")));
+        }
+        if let Some(usual) = self.layout.usual_width.filter(|&usual| width > usual) {
+            remarks.add(Remark::Wide, line, || Problem::new(format!("it has {width}, and others have {usual}")));
+        }
+        for &source in optional_texts {
+            if let (text, Form::Bare) = self.text(source, record)
+                && is_marker(text)
+            {
+                remarks.add(Remark::Marker, line, || {
+                    Problem::new(format!("add `missing {}` if it means no value, or else `missing []`", quote(text)))
+                        .in_column(self.plan.sources[source].label())
+                });
+            }
+        }
+    }
+
+    fn remark_on_unwanted(&self, record: &Record, remarks: &mut Remarks) {
+        let near_miss = self.plan.tests.iter().find_map(|(field, test)| {
+            let text = self.text(field.sources.start, record).0;
+            Some((field, text, filter::near_miss(test, text)?))
+        });
+        if let Some((field, text, value)) = near_miss {
+            remarks.add(Remark::Near, record.line, || {
+                Problem::new(format!("{} is nearly {}", quote(text), quote(value))).in_column(self.plan.label(field))
+            });
         }
     }
 
@@ -190,17 +177,7 @@ impl<'p> RowReader<'p> {
 
     #[inline]
     fn is_wanted(&self, record: &Record) -> bool {
-        self.plan.tests.iter().all(|(field, test)| passes(test, self.text(field.sources.start, record).0))
-    }
-
-    /// A value that a record's cell fails to be, though they have the same letters and digits.
-    fn near_miss(&self, record: &Record) -> Option<(&'p Field<'p>, &'p str)> {
-        self.plan.tests.iter().filter(|(_, test)| !test.negated).find_map(|(field, test)| {
-            let text = self.text(field.sources.start, record).0;
-            // The sign or point of a number is no slip.
-            let is_near = |value: &&String| letters(text).eq(letters(value)) && value.contains(char::is_alphabetic);
-            test.values.iter().find(is_near).filter(|_| !passes(test, text)).map(|value| (field, value.as_str()))
-        })
+        self.plan.tests.iter().all(|(field, test)| filter::passes(test, self.text(field.sources.start, record).0))
     }
 
     #[inline]
@@ -217,12 +194,16 @@ impl<'p> RowReader<'p> {
     fn value(&mut self, field: &Field, record: &Record) -> Result<Option<Word>, Bad<'p>> {
         for source in field.sources.clone() {
             let (text, form) = cell(self.layout.slots[source], record, &self.row_number);
+            if self.plan.options.missing.as_ref().is_some_and(|missing| filter::is_among(text, missing)) {
+                continue;
+            }
             match self.cells.read(source, text, form, record.line) {
                 Ok(word) => {
                     self.filled[source] = true;
                     return Ok(Some(word));
                 }
                 Err(Fault::Absent) => {}
+                Err(Fault::Unreadable) if self.plan.rereads(field, source) => {}
                 Err(fault) => return Err(Bad::Cell(source, fault)),
             }
         }
@@ -244,8 +225,15 @@ impl<'p> RowReader<'p> {
             Bad::Flawed => record.flaw.as_ref().expect("it was found flawed").problem(),
             Bad::TooWide => {
                 let (width, header) = (record.filled_width(), self.layout.header.len());
-                Problem::new(format!("this row has {width} cells, and the header has {header}"))
-                    .help("put a cell that holds the separator in quotes")
+                let lacks_a_name = width == header + 1 && self.layout.usual_width.is_none_or(|usual| usual == width);
+                let help = match lacks_a_name {
+                    true => {
+                        "if the first cells are R's names of rows, save it with `row.names = FALSE`; \
+                             else name every column, and put a cell that holds the separator in quotes"
+                    }
+                    false => "put a cell that holds the separator in quotes",
+                };
+                Problem::new(format!("this row has {width} cells, and the header has {header}")).help(help)
             }
             Bad::Cell(at, fault) => {
                 let source = &plan.sources[at];
@@ -286,22 +274,4 @@ fn cell<'r>(slot: Slot, record: &'r Record, row_number: &'r str) -> (&'r str, Fo
 #[inline]
 fn is_total(label: &str) -> bool {
     ["total", "totals", "grand total"].iter().any(|word| word.eq_ignore_ascii_case(label))
-}
-
-fn letters(text: &str) -> impl Iterator<Item = u8> {
-    text.bytes().filter(|it| !it.is_ascii() || it.is_ascii_alphanumeric()).map(|it| it.to_ascii_lowercase())
-}
-
-fn folded(text: &str) -> impl Iterator<Item = char> {
-    text.chars().map(narrow).flat_map(char::to_lowercase)
-}
-
-/// Case and width do not count, nor the `.0` that a data frame puts after a whole number.
-fn passes(test: &RowTest, text: &str) -> bool {
-    let text = text.trim();
-    let is_equal = |value: &String| match text.is_ascii() {
-        true => text.eq_ignore_ascii_case(value) || text.strip_suffix(".0") == Some(value),
-        false => folded(text).eq(folded(value)),
-    };
-    test.values.iter().any(is_equal) != test.negated
 }

@@ -156,14 +156,16 @@ impl<'a> Table<'a> {
         if whole.len() > inside.len() + 2 {
             // Text follows the closing quote, as in `"Big" Jim`, so the quotes are part of the cell.
             record.push(whole);
-            if lines > 0 {
+            if inside.ends_with('\\') {
+                record.flaw = Some(Flaw::EscapedQuote);
+            } else if lines > 0 {
                 record.flaw = Some(Flaw::StrayQuote);
             }
             return;
         }
         record.push(inside);
-        if inside.is_empty() && self.keeps_empty {
-            record.set(record.width() - 1, "", Form::Text);
+        if !inside.is_empty() || self.keeps_empty {
+            record.set(record.width() - 1, inside, Form::Text);
         }
         if has_doubled {
             record.set_unescaped(record.width() - 1, |text| {

@@ -45,10 +45,10 @@ impl Cluster {
     /// The `host:port` at which each process listens, and this process's position among them. Whoever can reach those
     /// ports is trusted, and nothing is encrypted.
     #[doc = example!(
-        r#"let first_of_two = Cluster::default().hosts(["localhost:2101".into(), "localhost:2102".into()], 0);"#,
+        r#"let first_of_two = Cluster::default().hosts(["localhost:2101", "localhost:2102"], 0);"#,
     )]
-    pub fn hosts(self, hosts: impl IntoIterator<Item = String>, process: usize) -> Cluster {
-        Cluster(Layout { hosts: hosts.into_iter().collect(), process, ..self.0 })
+    pub fn hosts(self, hosts: impl IntoIterator<Item = impl Into<String>>, process: usize) -> Cluster {
+        Cluster(Layout { hosts: hosts.into_iter().map(Into::into).collect(), process, ..self.0 })
     }
 
     /// How long another process may take to arrive, or stay silent: 30 seconds unless it is given.

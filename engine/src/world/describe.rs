@@ -58,12 +58,30 @@ pub struct Info {
     pub now: i64,
     /// The digest of its history through `now`.
     pub digest: u64,
-    /// The world that it was forked from, and the last tick that they share.
+    /// If it is a fork, the name of its parent's file.
     pub parent: Option<String>,
+    /// If it is a fork, the last tick that it shares with its parent.
+    pub forked_at: Option<i64>,
     /// The tick before which its chronicle is trimmed, if it is.
     pub trimmed_before: Option<i64>,
-    /// Each type's name, with the changes and the bytes that the chronicle has of it.
-    pub types: Vec<(String, u64, u64)>,
+    /// The size of each type, in the program's order.
+    pub types: Vec<TypeSize>,
+}
+
+/// How much the chronicle has of one type.
+#[doc = example!(
+    "let ask = &world.info()?.types[1];",
+    r#"assert_eq!((&*ask.name, ask.rows), ("Ask", 2));"#,
+)]
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TypeSize {
+    /// The type's name.
+    pub name: String,
+    /// One for each occurrence, start, update, end and expiry.
+    pub rows: u64,
+    /// The space that they take.
+    pub bytes: u64,
 }
 
 /// The word that declares a type, unless the checker added it.
@@ -144,7 +162,7 @@ impl World {
         let size = |def: &TypeDef| {
             let own = || streams.iter().filter(|it| it.stream.part == Part::Chronicle && it.stream.name == def.name);
             let total = |of: fn(&StreamInfo) -> u64| own().map(of).sum();
-            (def.name.clone(), total(|it| it.rows), total(|it| it.bytes))
+            TypeSize { name: def.name.clone(), rows: total(|it| it.rows), bytes: total(|it| it.bytes) }
         };
         Ok(Info {
             format: whilom_storage::FORMAT,
@@ -152,7 +170,8 @@ impl World {
             seed: self.ledger.seed(),
             now: self.now(),
             digest: self.chronicle.head.digest,
-            parent: self.ledger.parent().map(|(name, tick)| format!("{name} at tick {tick}")),
+            parent: self.ledger.parent().map(|(name, _)| name.to_string()),
+            forked_at: self.ledger.parent().map(|(_, tick)| tick),
             trimmed_before: self.chronicle.store.read()?.trimmed_before()?,
             types: self.recorded.types.iter().filter(|def| keyword(def).is_some()).map(size).collect(),
         })

@@ -19,7 +19,6 @@ use crate::{Options, Value};
 
 /// Finds the mistakes in a run's program, count of ticks and queries before any data is read or file replaced. A bad
 /// count is the only [`Request`](crate::ErrorKind::Request) error.
-#[doc(hidden)]
 pub fn rehearse(path: &Path, options: &Options, count: Option<&str>, queries: &[String]) -> Result<(), Error> {
     let (ledger, program) = compile_new(vec![source_file(path)?], NewFiles::new(), options)?;
     queries.iter().try_for_each(|query| program.query(query).map(drop))?;
@@ -29,7 +28,6 @@ pub fn rehearse(path: &Path, options: &Options, count: Option<&str>, queries: &[
 }
 
 /// The text of a program's file, in whatever encoding it was saved.
-#[doc(hidden)]
 pub fn read_program(path: &Path) -> Result<String, String> {
     crate::ledger::read_source(path)
 }

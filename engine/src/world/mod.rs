@@ -32,7 +32,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use cluster::Cluster;
-pub use describe::{Info, TypeInfo};
+pub use describe::{Info, TypeInfo, TypeSize};
 pub use diff::{Difference, Mismatch};
 pub use explore::{read_program, rehearse};
 pub use fork::Fork;

@@ -19,6 +19,7 @@ use crate::{Options, SEMANTICS};
 
 /// More threads than this are never of use, and may be more than the system gives.
 const MOST_THREADS: usize = 256;
+const DATA_EXTENSIONS: [&str; 6] = ["csv", "tsv", "json", "jsonl", "ndjson", "parquet"];
 
 /// Whether a file holds a world, and not a program. It goes by content.
 #[doc = example!(files: r#"assert!(is_world(folder.join("asks.whdb"))? && !is_world(folder.join("asks.wh"))?);"#)]
@@ -39,6 +40,12 @@ fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
 }
 
 pub(super) fn source_file(path: &Path) -> Result<Source, Error> {
+    if path.extension().is_some_and(|own| DATA_EXTENSIONS.iter().any(|it| own.eq_ignore_ascii_case(it))) {
+        let name = path.display();
+        let message =
+            format!("{name} is data, and not a program\nhelp: `whilom import {name}` writes one that loads it");
+        return Err(Error::new(ErrorKind::Program, message));
+    }
     let text = read_source(path).map_err(|cause| unreadable(path, cause))?;
     Ok(Source { name: path.to_string_lossy().into(), text: text.into() })
 }
@@ -217,8 +224,14 @@ impl World {
         self.ledger.loads().map(|load| load.last_tick).max()
     }
 
-    /// A line for each data file that was read when the world was made or opened: its rows, and their first and last dates.
-    #[doc(hidden)]
+    /// A line for people about each data file that was read when the world was made or opened: its rows, and their first
+    /// and last dates, by which a wrong unit shows.
+    #[doc = example!(files:
+        r#"std::fs::write(folder.join("asks.csv"), "who,day\n2,1900-02-01\n1,1900-03-01")?;"#,
+        r#"let program = format!("{PROGRAM} load Ask from \"other.csv\" at day;");"#,
+        r#"let world = World::from_text(&program, &Options::default().load("Ask", folder.join("asks.csv")))?;"#,
+        r#"assert!(world.load_notes()[0].ends_with("1900-02-01 to 1900-03-01"));"#,
+    )]
     pub fn load_notes(&self) -> &[String] {
         &self.load_notes
     }

@@ -6,6 +6,13 @@ use super::World;
 use crate::Value;
 use crate::error::Error;
 
+/// Such a text is never a sum, or `1950-02-30` would be a subtraction and `01/06/1950` a division.
+fn begins_like_date(text: &str) -> bool {
+    let numbers = text.split(|it: char| !it.is_ascii_digit() && !"-/".contains(it)).next().unwrap_or("");
+    let digits: Vec<usize> = numbers.split(['-', '/']).map(str::len).collect();
+    matches!(digits[..], [4, 1 | 2, ..] | [1 | 2, 4] | [1 | 2, 1 | 2, 2 | 4])
+}
+
 impl World {
     /// The tick that a number, a date or a duration since the start stands for.
     ///
@@ -30,9 +37,7 @@ impl World {
 
     fn parse_date(&self, text: &str) -> Result<Option<i64>, Error> {
         let text = text.trim().trim_matches('"');
-        // Anything that begins like a date is one, or `1950-02-30` would be a subtraction.
-        if !matches!(text.as_bytes(), [a, b, c, d, b'-', e, ..] if [a, b, c, d, e].into_iter().all(u8::is_ascii_digit))
-        {
+        if !begins_like_date(text) {
             return Ok(None);
         }
         let calendar = self

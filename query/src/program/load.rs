@@ -59,14 +59,18 @@ pub enum TimeFormat {
     Date,
     /// `ticks(c)`, or a bare column where there is no calendar.
     Ticks,
-    /// `unix(c)`.
-    Unix,
-    /// `unix_ms(c)`.
-    UnixMillis,
+    /// `unix(c)` and its like, with how many of its units make a second.
+    Unix(i64),
     /// `year(c)`.
     Year,
     /// `date(c, "%d/%m/%Y")`.
     Pattern(String),
+}
+
+impl TimeFormat {
+    /// The ways to count from 1970, each with how many of its units make a second.
+    pub const UNIX: [(&str, i64); 4] =
+        [("unix", 1), ("unix_ms", 1_000), ("unix_us", 1_000_000), ("unix_ns", 1_000_000_000)];
 }
 
 /// Which of a file's rows are wanted, and what the file cannot be relied on to show by itself.
@@ -80,6 +84,8 @@ pub struct LoadOptions {
     pub clip: bool,
     /// `raw`: a `'` before a formula is part of the text.
     pub raw: bool,
+    /// `missing ["-", -999]`: further spellings of no value, as a file would write them.
+    pub missing: Option<Vec<String>>,
     /// `day_first` or `month_first`.
     pub dates: Option<DateOrder>,
     /// `decimal ","`.

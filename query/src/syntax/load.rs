@@ -6,8 +6,8 @@ use super::token::Kind;
 use crate::program::{DateOrder, DecimalMark, FileColumn, LoadOptions, RowTest, TimeFormat};
 use crate::suggest::nearest_or_all;
 
-const OPTIONS: [&str; 9] =
-    ["when", "lenient", "clip", "raw", "day_first", "month_first", "decimal", "separator", "encoding"];
+const OPTIONS: [&str; 10] =
+    ["when", "lenient", "clip", "raw", "missing", "day_first", "month_first", "decimal", "separator", "encoding"];
 
 impl Parser<'_> {
     pub(super) fn load(&mut self) -> Parsed<Load> {
@@ -88,14 +88,14 @@ impl Parser<'_> {
         self.bump();
         let columns = self.alternatives(Self::file_column)?;
         let format = match &*name {
-            "unix" => TimeFormat::Unix,
-            "unix_ms" => TimeFormat::UnixMillis,
+            _ if let Some(&(_, units)) = TimeFormat::UNIX.iter().find(|it| it.0 == name) => TimeFormat::Unix(units),
             "ticks" => TimeFormat::Ticks,
             "year" => TimeFormat::Year,
             "date" if self.eat(Kind::Comma) => TimeFormat::Pattern(self.plain_text("a format in quotes")?.text),
             "date" => TimeFormat::Date,
             _ => {
-                let help = "write `unix(c)`, `unix_ms(c)`, `ticks(c)`, `year(c)` or `date(c, \"%d/%m/%Y\")`";
+                let help = "write `unix(c)`, `unix_ms(c)`, `unix_us(c)`, `unix_ns(c)`, `ticks(c)`, `year(c)` or \
+                            `date(c, \"%d/%m/%Y\")`";
                 return mistake(start, format!("`{name}` is not a way to read a time"), help);
             }
         };
@@ -116,6 +116,7 @@ impl Parser<'_> {
             "lenient" => ("`lenient`", std::mem::replace(&mut options.lenient, true)),
             "clip" => ("`clip`", std::mem::replace(&mut options.clip, true)),
             "raw" => ("`raw`", std::mem::replace(&mut options.raw, true)),
+            "missing" => ("`missing`", options.missing.replace(self.cell_values()?).is_some()),
             "day_first" => ("the order of dates", options.dates.replace(DateOrder::DayFirst).is_some()),
             "month_first" => ("the order of dates", options.dates.replace(DateOrder::MonthFirst).is_some()),
             "decimal" => ("`decimal`", options.decimal.replace(self.decimal_mark()?).is_some()),
@@ -167,6 +168,11 @@ impl Parser<'_> {
             return self.expected("`==`, `!=` or `in`");
         };
         Ok(RowTest { column, values, negated })
+    }
+
+    /// One value, or a list of them.
+    fn cell_values(&mut self) -> Parsed<Vec<String>> {
+        if self.is(Kind::OpenBracket) { self.list(["[", "]"], Self::cell_value) } else { Ok(vec![self.cell_value()?]) }
     }
 
     fn cell_value(&mut self) -> Parsed<String> {

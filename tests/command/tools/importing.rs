@@ -135,3 +135,43 @@ fn what_was_nearly_a_number_or_a_time_is_warned_of() {
         imported(&sandbox, &[("bare.csv", "x,1,2,\n1,1,2,\n2,3,4,\n")]).contains("Bare(c1: text, c2: int, c3: int);")
     );
 }
+
+#[test]
+fn the_files_of_r_netlogo_and_tracers_are_understood() {
+    let sandbox = Sandbox::new();
+    let r = "\"\",\"id\",\"nick\",\"phone\"\n\"1\",1,NA,\"+441132345678\"\n\"2\",2,\"Bo\",\"+441132345679\"\n";
+    assert_eq!(
+        imported(&sandbox, &[("r.csv", r)]),
+        "existent R(id: int, nick: text?, phone: text);\nload R from \"r.csv\" missing \"NA\";"
+    );
+    sandbox.whilom("import r.csv").fails(0, &["line 2, column `nick`", "`missing []`"]);
+
+    let steps: String = (0..5).map(|step| format!("1,{step},{},7\n", 3 * step)).collect();
+    let netlogo = format!("BehaviorSpace results\nx0,x1,y0,y1\n-16,16,-16,16\n[run],[step],turtles,seed\n{steps}");
+    imported(&sandbox, &[("n.csv", &netlogo)]);
+    assert_eq!(sandbox.csv("run p.wh -q 'N(turtles: n) at 4'"), "n\n12\n");
+
+    let trace = r#"{"timestamp": 1700000000123456789, "n": 1}"#;
+    assert!(imported(&sandbox, &[("t.jsonl", trace)]).ends_with("at unix_ns(timestamp);"));
+}
+
+#[test]
+fn a_file_that_would_make_a_useless_program_is_named() {
+    let sandbox = Sandbox::new();
+    for (name, text, code, cause) in [
+        ("r.txt", "\"id\" \"name\"\n\"1\" 10 \"Ada L\"\n\"2\" 20 \"Bo\"\n", 1, "row.names = FALSE"),
+        ("columns.json", r#"{"id": {"0": 1, "1": 2}}"#, 1, "orient=\"records\""),
+        ("days.csv", "id,born,died\n1,36527,36935\n", 0, "day numbers"),
+    ] {
+        sandbox.write(name, text);
+        sandbox.whilom(&format!("import {name}")).fails(code, &[cause]);
+    }
+}
+
+#[test]
+fn data_and_a_world_in_each_others_place_are_named() {
+    let sandbox = Sandbox::with_world();
+    sandbox.write("people.csv", "id\n1\n");
+    sandbox.whilom("run people.csv").fails(1, &["`whilom import people.csv`"]);
+    sandbox.whilom("import family.whdb").fails(1, &["it is a saved world"]);
+}

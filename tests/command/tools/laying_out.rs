@@ -30,12 +30,14 @@ fn spacing_and_indents_are_set() {
 }
 
 #[test]
-fn tables_and_trees_in_the_examples_are_left_as_they_are() {
-    let sandbox = Sandbox::new();
-    for folder in ["examples/town", "examples/dwarves", "examples/needs", "examples/quest.wh", "examples/village.wh"] {
-        let outcome = sandbox.call(&["fmt", "--check", repository(folder).to_str().unwrap()], "");
-        assert_eq!((outcome.code, &*outcome.stdout, &*outcome.stderr), (Some(0), "", ""));
-    }
+fn the_examples_the_standard_library_and_the_benchmarks_are_laid_out() {
+    let paths = ["examples", "query/std"].into_iter().flat_map(|folder| programs(&repository(folder)));
+    // A run of the benchmarks leaves programs of its own beside them.
+    let benchmarks = ["bench", "bench/domains"].into_iter().flat_map(|it| repository(it).read_dir().unwrap());
+    let benchmarks = benchmarks.map(|it| it.unwrap().path()).filter(|it| it.extension() == Some("wh".as_ref()));
+    let paths: Vec<String> = paths.chain(benchmarks).map(|path| path.display().to_string()).collect();
+    let outcome = Sandbox::new().call(&[vec!["fmt".into(), "--check".into()], paths].concat(), "");
+    assert_eq!((outcome.code, &*outcome.stdout, &*outcome.stderr), (Some(0), "", ""));
 }
 
 /// The same tokens, with other space between them.

@@ -22,7 +22,7 @@ pub fn tick(mut call: Call) -> Result<Json> {
 
 fn exhibit(Exhibit { name, world, may_change, .. }: &mut Exhibit) -> Result<Json> {
     let (info, colours) = (world.info()?, world.colours());
-    let changes = |ty: &TypeInfo| info.types.iter().find(|it| it.0 == ty.name).map(|it| it.1);
+    let changes = |ty: &TypeInfo| info.types.iter().find(|it| it.name == ty.name).map(|it| it.rows);
     let types: Vec<Json> = world.types().iter().map(|ty| describe_type(ty, changes(ty))).collect();
     let describe_enum = |(name, variants): (String, Vec<String>)| {
         let colour = |variant: &String| colours.iter().rfind(|it| it[0] == name && it[1] == *variant).map(|it| &it[2]);
@@ -33,7 +33,7 @@ fn exhibit(Exhibit { name, world, may_change, .. }: &mut Exhibit) -> Result<Json
         "now": info.now,
         "first": info.trimmed_before.unwrap_or(0),
         "seed": info.seed.to_string(),
-        "parent": info.parent,
+        "parent": crate::worlds::origin(&info),
         "saved": world.is_saved(),
         "writable": may_change,
         "calendar": world.calendar().map(calendar),

@@ -34,10 +34,10 @@ fn run(shell: &mut Shell, path: &str) -> Result {
     outcome
 }
 
-/// A file is decoded as a program's is. A pipe, or a file too long for that, is read as UTF-8 a line at a time.
+/// A file is decoded as a program's is. A pipe, or a file too long for that, is decoded a line at a time.
 fn open(path: &Path) -> std::result::Result<Box<dyn BufRead>, String> {
     if path.metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_SOURCE_BYTES as u64) {
-        return Ok(Box::new(Cursor::new(whilom::read_program(path)?.replace("\r\n", "\n").replace('\r', "\n"))));
+        return Ok(Box::new(Cursor::new(whilom::internal::read_program(path)?)));
     }
     Ok(Box::new(BufReader::new(File::open(path).map_err(|error| error.to_string())?)))
 }

@@ -116,8 +116,9 @@ impl Writer<'_> {
         let clock = |clock: &Clock| {
             let column = words::column(&draft.sheet.columns[clock.column].source);
             match clock.format {
-                TimeFormat::Unix => format!("unix({column})"),
-                TimeFormat::UnixMillis => format!("unix_ms({column})"),
+                TimeFormat::Unix(units) if let Some((name, _)) = TimeFormat::UNIX.iter().find(|it| it.1 == units) => {
+                    format!("{name}({column})")
+                }
                 TimeFormat::Year => format!("year({column})"),
                 TimeFormat::Ticks if self.has_calendar => format!("ticks({column})"),
                 _ => column,
@@ -175,6 +176,10 @@ fn options(draft: &Draft, has_undated: bool) -> impl Iterator<Item = String> {
     let all = [
         draft.only.as_ref().map(|(at, text)| format!("when {} == {}", column(*at), words::quoted(text))),
         (options.lenient || has_undated).then(|| "lenient".into()),
+        options.missing.as_ref().map(|all| match &all.iter().map(|it| words::quoted(it)).collect::<Vec<_>>()[..] {
+            [only] => format!("missing {only}"),
+            several => format!("missing [{}]", several.join(", ")),
+        }),
         options.dates.map(|order| if order == DateOrder::DayFirst { "day_first" } else { "month_first" }.into()),
         options.decimal.map(|mark| format!("decimal \"{}\"", if mark == DecimalMark::Comma { ',' } else { '.' })),
         options.encoding.as_ref().map(|label| format!("encoding {}", words::quoted(label))),

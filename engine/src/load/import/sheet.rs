@@ -1,6 +1,7 @@
 //! All of a file, with the narrowest type that reads each column. It is read as text, and then again as those types, so
 //! whatever is inferred is known to load.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -13,13 +14,14 @@ use super::times::{self, Times};
 use super::{columns, words};
 use crate::load::ambiguity::Convention;
 use crate::load::blocks::BLOCK_BYTES;
-use crate::load::cell::{CellReader, is_absent};
+use crate::load::cell::{CellReader, is_absent, is_marker};
 use crate::load::clock::NANOS_PER_SECOND;
 use crate::load::file::read_input;
 use crate::load::input::Input;
 use crate::load::plan::{Plan, Reading};
 use crate::load::problem::{Problem, quote};
 use crate::load::record::Form;
+use crate::load::remarks::{Remark, Remarks};
 use crate::load::table::Separator;
 use crate::load::texts::TextCache;
 
@@ -99,12 +101,26 @@ impl Sheet {
                 .extend(odd.map(|odd| format!("column {name} is taken as text only because of {}", quote(&odd))));
             sheet.columns[at].sort = sort;
         }
-        sheet.fill(path, &input, found.separator)?;
+        if let Some(first) = sheet.fill(path, &input, found.separator)?.first(Remark::Marker) {
+            let doubt = Problem { cause: "this text may stand for no value".into(), ..first.clone() };
+            sheet
+                .guesses
+                .push(format!("{}. The load says `missing`: make it `missing []` if that is wrong", doubt.message()));
+            sheet.options.missing = Some(sheet.markers());
+            sheet.fill(path, &input, found.separator)?;
+        }
         // A separator at the end of each line makes a column with no name and no values.
         sheet
             .columns
             .pop_if(|last| sheet.rows > 0 && last.name.is_empty() && last.words.iter().all(|&word| word == NONE));
-        if let Some(column) = times::unread(&sheet, &Times::of(&sheet)) {
+        let times = Times::of(&sheet);
+        if let Some(column) = times::day_numbers(&sheet, &times) {
+            let name = words::column(&column.source);
+            sheet.guesses.push(format!(
+                "column {name} is taken as ticks: if it has a spreadsheet's day numbers, save them as dates"
+            ));
+        }
+        if let Some(column) = times::unread(&sheet, &times) {
             let name = words::column(&column.source);
             sheet
                 .guesses
@@ -117,8 +133,15 @@ impl Sheet {
         self.vocabulary.texts.get(word)
     }
 
+    /// The texts that may stand for no value.
+    fn markers(&self) -> Vec<String> {
+        let texts = self.columns.iter().filter(|column| column.sort == Sort::Text).flat_map(|column| &column.words);
+        let texts = texts.filter(|&&word| word != NONE).map(|&word| self.text(word)).filter(|text| is_marker(text));
+        texts.map(|text| text.to_string()).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
     /// Reads every column as its sort, giving way to each problem that can be met.
-    fn fill(&mut self, path: &Path, input: &Input, separator: Option<Separator>) -> Result<(), Problem> {
+    fn fill(&mut self, path: &Path, input: &Input, separator: Option<Separator>) -> Result<Remarks, Problem> {
         loop {
             if self.columns.is_empty() {
                 return Err(Problem::new("it has no columns of values"));
@@ -126,16 +149,17 @@ impl Sheet {
             let columns = self.columns.iter().map(|column| (column.source.clone(), column.sort.reading()));
             let plan = Plan::of_columns(&self.vocabulary, &self.options, columns);
             let labels: Vec<String> = plan.sources.iter().map(|source| source.label()).collect();
-            let read = read_input(&plan, path, input, BLOCK_BYTES).and_then(|read| match read.bad.first {
-                // `lenient` is for rows that cannot be split. It must not hide that a sort is wrong.
-                Some(problem) if problem.column.is_some() => Err(problem),
-                _ => Ok(read.rows),
-            });
+            let read =
+                read_input(&plan, path, input, BLOCK_BYTES).and_then(|read| match read.remarks.first(Remark::Bad) {
+                    // `lenient` is for a few rows that cannot be split. It must not hide that a sort is wrong.
+                    Some(problem) if problem.column.is_some() || read.rows.len() == 0 => Err(problem.clone()),
+                    _ => Ok((read.rows, read.remarks)),
+                });
             match read {
-                Ok(rows) => {
+                Ok((rows, remarks)) => {
                     self.rows = rows.len();
                     self.columns.iter_mut().zip(rows.columns).for_each(|(column, words)| column.words = words);
-                    return Ok(());
+                    return Ok(remarks);
                 }
                 Err(problem) => {
                     let column = labels.iter().position(|label| Some(label) == problem.column.as_ref());
@@ -217,5 +241,6 @@ impl Sheet {
 /// A postcode or a telephone number would lose something as a number, and so would a long id as a float.
 fn is_code(text: &str) -> bool {
     matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..])
+        || text.strip_prefix('+').is_some_and(|rest| rest.len() >= 9 && rest.bytes().all(|byte| byte.is_ascii_digit()))
         || text.len() > 18 && text.parse::<i64>().is_err() && text.bytes().all(|byte| byte.is_ascii_digit())
 }

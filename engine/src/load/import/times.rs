@@ -133,6 +133,13 @@ pub(super) fn unread<'s>(sheet: &'s Sheet, times: &Times) -> Option<&'s Column> 
     sheet.columns.iter().find(is_timely).filter(|_| times.start.is_empty() && sheet.rows > 0)
 }
 
+/// A column of ticks that would all be days of 1927 to 2064 in a spreadsheet.
+pub(super) fn day_numbers<'s>(sheet: &'s Sheet, times: &Times) -> Option<&'s Column> {
+    let column = &sheet.columns[times.start.first().filter(|it| it.format == TimeFormat::Ticks)?.column];
+    let are_days = column.words.iter().all(|&word| word == NONE || (10_000..60_000).contains(&word));
+    Some(column).filter(|_| are_days && !column.is_called(&["tick", "step", "frame"]))
+}
+
 fn number(sort: Sort, word: Word) -> Option<f64> {
     (word != NONE && word != ESCHATON).then(|| if sort == Sort::Float { to_float(word) } else { word as f64 })
 }
@@ -144,13 +151,15 @@ fn format_of(column: &Column) -> Option<TimeFormat> {
     let is_bound = column.is_called(STARTS) || column.is_called(ENDS);
     let is_timely = column.name.is_empty() || column.is_called(MOMENTS) || is_bound && !is_only(&["from", "to"]);
     let is_whole = column.sort == Sort::Int && values().all(|value| value >= 0.0);
+    let is_recent = |units: i64| values().all(|value| RECENT.contains(&(value / units as f64)));
     let is_year = || values().all(|value| (1000.0..=2200.0).contains(&value));
     match column.sort {
         Sort::Date => Some(TimeFormat::Date),
         Sort::Bool | Sort::Text => None,
         _ if column.is_called(&["id"]) => None,
-        _ if is_timely && values().all(|value| RECENT.contains(&value)) => Some(TimeFormat::Unix),
-        _ if is_timely && values().all(|value| RECENT.contains(&(value / 1000.0))) => Some(TimeFormat::UnixMillis),
+        _ if is_timely && let Some(&(_, units)) = TimeFormat::UNIX.iter().find(|it| is_recent(it.1)) => {
+            Some(TimeFormat::Unix(units))
+        }
         _ if !is_whole => None,
         _ if (column.is_called(&["year"]) || is_only(&["born", "died", "founded"])) && is_year() => {
             Some(TimeFormat::Year)
@@ -169,7 +178,7 @@ impl Clock {
     /// A row's seconds, year or tick.
     fn count(&self, sheet: &Sheet, row: usize) -> Option<i64> {
         let column = &sheet.columns[self.column];
-        let per = if self.format == TimeFormat::UnixMillis { 1000.0 } else { 1.0 };
+        let per = if let TimeFormat::Unix(units) = self.format { units as f64 } else { 1.0 };
         number(column.sort, column.words[row]).map(|count| (count / per).floor() as i64)
     }
 

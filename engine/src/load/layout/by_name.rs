@@ -27,7 +27,9 @@ pub(super) fn find(plan: &Plan, samples: &[Sample]) -> Result<Option<Layout>, Pr
     let Some((_, sample, line)) = best else { return Ok(None) };
     // A header of one name has no separator, so a comma in a row is part of its cell.
     let separator = if line.record.width() == 1 { Separator::None } else { sample.separator };
-    let mut layout = Layout::table(plan, separator, header(line, separator), line.through)?;
+    let next = sample.lines.iter().find(|next| next.record.line > line.record.line);
+    let last = next.filter(|next| next.is_ruler()).unwrap_or(line);
+    let mut layout = Layout::table(plan, separator, header(line, separator), last.through)?;
     layout.warnings.extend(row_above(sample, line));
     Ok(Some(layout))
 }

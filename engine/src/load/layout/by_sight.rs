@@ -9,6 +9,7 @@ use crate::load::ambiguity::Convention;
 use crate::load::cell::is_absent;
 use crate::load::date;
 use crate::load::names::{best_matches, narrow};
+use crate::load::record::Form;
 use crate::load::table::Separator;
 
 /// A file's columns.
@@ -36,6 +37,7 @@ pub(in crate::load) fn columns(head: &str) -> Found {
     };
     let lines: Vec<&Line> = sample.lines.iter().skip_while(is_title).collect();
     let lines = if lines.is_empty() { sample.lines.iter().collect() } else { lines };
+    let lines = &lines[later_header(&lines).unwrap_or(0)..];
     let by_position = |at: usize| FileColumn::Position(at + 1);
     let columns: Vec<_> = match lines.split_first() {
         Some((first, rest)) if is_header(first, rest) => {
@@ -68,9 +70,12 @@ fn with_width(sample: Sample) -> (Sample, usize) {
 fn rank((sample, width): &(Sample, usize)) -> impl Ord + use<> {
     let rows = || sample.lines.iter().filter(|line| !line.is_comment());
     let regular = rows().filter(|line| line.record.width() == *width && line.record.flaw.is_none()).count();
+    // R has no name above the names of its rows.
+    let lacks_a_name =
+        rows().next().is_some_and(|it| it.record.width() + 1 == *width && it.record.get(0).1 == Form::Text);
     let preference = match sample.separator {
         Separator::Byte(_) if *width > 1 => 0,
-        Separator::Spaces if *width > 1 && regular == rows().count() => 1,
+        Separator::Spaces if *width > 1 && regular + usize::from(lacks_a_name) == rows().count() => 1,
         Separator::None => 2,
         _ => 3,
     };
@@ -80,11 +85,6 @@ fn rank((sample, width): &(Sample, usize)) -> impl Ord + use<> {
 
 /// Apart from years, a header has no more numbers and dates than it has words above columns of them.
 fn is_header(first: &Line, rest: &[&Line]) -> bool {
-    let is_value = |text: &str| {
-        let text: String = text.chars().map(narrow).collect();
-        text.replace(',', ".").parse::<f64>().is_ok_and(f64::is_finite)
-            || date::read(&text, &mut Convention::default()).is_some()
-    };
     let heads_values = |&(at, name): &(usize, &str)| {
         let values = rest.iter().filter(|line| is_value(line.record.get(at).0)).count();
         !is_absent(name) && !is_value(name) && 2 * values > rest.len()
@@ -92,4 +92,19 @@ fn is_header(first: &Line, rest: &[&Line]) -> bool {
     let values: Vec<&str> = first.record.texts().filter(|text| is_value(text)).collect();
     let words = first.record.texts().enumerate().filter(heads_values).count();
     words >= values.len() || words > 0 && values.iter().all(|text| matches!(text.parse(), Ok(1000..=2200)))
+}
+
+/// A header under a small table of settings, as NetLogo writes one: only words, above columns of only values.
+fn later_header(lines: &[&Line]) -> Option<usize> {
+    (2..lines.len().div_ceil(2).min(10)).find(|&at| {
+        let is_of_values = |column: &usize| lines[at + 1..].iter().all(|line| is_value(line.record.get(*column).0));
+        let is_worded = lines[at].record.texts().all(|text| !is_value(text) && !is_absent(text));
+        is_worded && (0..lines[at].record.width()).filter(is_of_values).count() >= 2
+    })
+}
+
+fn is_value(text: &str) -> bool {
+    let text: String = text.chars().map(narrow).collect();
+    text.replace(',', ".").parse::<f64>().is_ok_and(f64::is_finite)
+        || date::read(&text, &mut Convention::default()).is_some()
 }

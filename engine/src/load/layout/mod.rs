@@ -4,8 +4,10 @@ mod by_name;
 mod by_position;
 mod by_sight;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
+use serde_json::value::RawValue;
 use whilom_query::program::FileColumn;
 
 pub(super) use self::by_sight::{Found, columns};
@@ -39,6 +41,8 @@ pub(super) struct Layout {
     pub header: Vec<String>,
     /// Whether the header shows a writer that quotes only where it must, so that `""` is meant as an empty text.
     pub quotes_sparingly: bool,
+    /// The cells of the header or of most of the first rows, whichever are more. Nothing where rows differ freely.
+    pub usual_width: Option<usize>,
     /// What stands before the rows.
     pub skipped: Extent,
     pub warnings: Vec<Problem>,
@@ -62,6 +66,12 @@ impl Line<'_> {
     fn is_comment(&self) -> bool {
         self.record.get(0).0.starts_with(['#', '%'])
     }
+
+    /// Whether it is the line of dashes that Markdown and databases' shells draw under a header.
+    fn is_ruler(&self) -> bool {
+        let mut cells = self.record.texts().filter(|text| !text.is_empty());
+        cells.all(|text| text.contains("--") && text.bytes().all(|byte| b"-+:".contains(&byte)))
+    }
 }
 
 /// A table's first records, under some separator.
@@ -82,6 +92,13 @@ impl<'a> Sample<'a> {
             })
         });
         Self { separator, lines: lines.take(SAMPLE_RECORDS).collect() }
+    }
+
+    fn usual_width(&self, layout: &Layout) -> Option<usize> {
+        let rows = self.lines.iter().filter(|line| line.through.bytes > layout.skipped.bytes);
+        let widths: Vec<usize> = rows.map(|line| line.record.width()).collect();
+        let of_most = widths.iter().find(|&width| 2 * widths.iter().filter(|&it| it == width).count() > widths.len());
+        of_most.map(|&width| width.max(layout.header.len())).filter(|_| matches!(self.separator, Separator::Byte(_)))
     }
 }
 
@@ -106,7 +123,18 @@ impl Layout {
         layout.check_columns(plan, samples[0].lines.is_empty())?;
         let header = head[..layout.skipped.bytes].trim_end().rsplit(['\n', '\r']).next().unwrap_or("");
         layout.quotes_sparingly = layout.header.len() > 1 && !header.contains('"');
+        let is_regular = plan.tests.is_empty() || !layout.header.is_empty();
+        let sample = samples.iter().find(|it| is_regular && layout.separator == Some(it.separator));
+        layout.usual_width = sample.and_then(|sample| sample.usual_width(&layout));
         Ok(layout)
+    }
+
+    /// Whether a record is the header again. Each of the files that were joined may have had a byte-order mark.
+    #[inline]
+    pub fn is_header(&self, record: &Record) -> bool {
+        let [first, rest @ ..] = &self.header[..] else { return false };
+        let has_rest = !rest.is_empty() && (1..).zip(rest).all(|(at, name)| record.get(at).0 == name);
+        has_rest && record.get(0).0.trim_start_matches('\u{feff}').trim_matches('"') == first
     }
 
     /// The layout of records whose cell `n` is the plan's source `n`, and each source's place among some columns.
@@ -208,14 +236,21 @@ pub(super) fn is_json(path: &Path, head: &str) -> Result<bool, Problem> {
     if name.ends_with(".jsonl") || name.ends_with(".ndjson") {
         return Ok(true);
     }
-    if first.starts_with('{') && serde_json::from_str::<serde::de::IgnoredAny>(&without_python(first)).is_ok() {
-        return Ok(true);
+    let object = serde_json::from_str::<BTreeMap<String, &RawValue>>(&without_python(first))
+        .map(|object| object.values().any(|value| value.get().starts_with(['{', '['])));
+    let is_document = match object {
+        // All on one line, a document would pass for a single row.
+        Ok(is_nested) => is_nested && name.ends_with(".json") && head.trim() == first.trim(),
+        Err(_) if first.trim_end() == "{" || name.ends_with(".json") && first.starts_with(['{', '[']) => true,
+        Err(_) => return Ok(false),
+    };
+    if is_document {
+        return Err(Problem::new("it is JSON, but neither a list of objects nor lines that are each an object").help(
+            "take its list out, as `jq .events` does; put each object on a line, as `jq -c .` does; \
+             or save a data frame with `orient=\"records\"`",
+        ));
     }
-    if name.ends_with(".json") && first.starts_with(['{', '[']) {
-        return Err(Problem::new("it is a JSON document that is not a list of objects")
-            .help("take the list out of it, as `jq .events` does"));
-    }
-    Ok(false)
+    Ok(true)
 }
 
 /// The first line `sep=;` with which Excel is told the separator.

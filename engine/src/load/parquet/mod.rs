@@ -216,7 +216,7 @@ fn guarded<T>(decode: impl FnOnce() -> Result<T, ParquetError>) -> Result<T, Pro
         Some(Ok(value)) => Ok(value),
         Some(Err(ParquetError::NYI(what))) => {
             Err(Problem::new(format!("it uses a part of Parquet that is not read: {what}"))
-                .help("save it with snappy, zstd, gzip or lz4"))
+                .help("save it with snappy, zstd, gzip, brotli or lz4"))
         }
         Some(Err(ParquetError::General(cause) | ParquetError::EOF(cause))) => Err(damaged(&cause)),
         Some(Err(error)) => Err(damaged(&error.to_string())),

@@ -73,7 +73,6 @@ pub(super) struct Pages(SerializedPageReader<Shared>);
 impl Pages {
     pub fn new(file: &Arc<Shared>, chunk: &ColumnChunkMetaData, rows: usize) -> Result<Self> {
         match chunk.compression() {
-            Compression::BROTLI(_) => Err(ParquetError::NYI("brotli".into())),
             Compression::LZO => Err(ParquetError::NYI("LZO".into())),
             _ => SerializedPageReader::new(file.clone(), chunk, rows, None).map(Self),
         }

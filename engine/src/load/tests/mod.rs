@@ -8,6 +8,7 @@ mod logs;
 mod series;
 mod slips;
 mod values;
+mod writers;
 
 use std::fs;
 use std::path::PathBuf;
