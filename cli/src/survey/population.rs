@@ -61,7 +61,7 @@ pub fn curve(lens: &mut Lens, ty: &TypeInfo, since: i64) -> Result<Curve> {
 pub fn means(lens: &mut Lens, ty: &TypeInfo, column: usize, since: i64) -> Result<Vec<(Value, f64)>> {
     let (atom, step) = (atom_with(ty, &[(column, "v")]), step(lens, since));
     // One query would hold every version of every row. Asked as of each tick, it reads only from the snapshot before.
-    if lens.world.info()?.types.iter().any(|(name, changes, _)| *name == ty.name && *changes > MANY_CHANGES) {
+    if lens.world.info()?.types.iter().any(|it| it.name == ty.name && it.rows > MANY_CHANGES) {
         let mut means = vec![];
         for tick in (since..lens.tick).step_by(THINNING * step as usize).chain([lens.tick]) {
             let answer = Lens { world: lens.world, tick }.ask(format!("mean = avg(v) {{ {atom} }}"))?;
