@@ -61,6 +61,18 @@ fn lifetimes_cover_exactly_the_ticks_at_which_a_row_held() {
     }
 }
 
+#[test]
+fn a_series_over_many_lifetimes_is_right_in_any_order_of_ticks() {
+    let program = "existent Fly(id: int, side: int); start Fly(now, now % 2) for 4 when true; Fly(0, 0);";
+    let mut world = start(program, Options::default());
+    world.step(1_500).unwrap();
+    for tick in ["i", "(i * 617) % 1_400 + 5"] {
+        let series = format!("i in 5..=now, t = {tick}, side in 0..2, n = sum(f.id) {{ Fly(f, side) at t }}");
+        let right = format!("right = count {{ {series}, n == 2 * (t - (t + side) % 2) - 2 }}");
+        assert_eq!(rows(&mut world, &right), ["2992"]);
+    }
+}
+
 /// The tables that a rule reads history from are trimmed and dropped as a long run goes on.
 #[test]
 fn a_rule_reads_the_past_rightly_however_long_the_run() {

@@ -4,6 +4,7 @@ mod bodies;
 mod dice;
 mod history;
 mod limits;
+mod narrowing;
 mod plans;
 mod views;
 mod worlds;

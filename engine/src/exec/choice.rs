@@ -1,18 +1,17 @@
-//! The choices that need all of an origin's solutions at once: the best `k`, `pick`, `pair` and `assign`.
+//! The choices that need all of an origin's solutions at once: the best `k`, `pair` and `assign`.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use whilom_query::plan::Step;
-use whilom_query::program::{Chooser, Draw, VarId};
-use whilom_query::value::random::unit;
-use whilom_query::value::word::to_float;
+use whilom_query::program::{Chooser, VarId};
 use whilom_query::value::{NONE, Ty, Vocabulary, Word};
 
 use super::best::merit;
 use super::frame::Frame;
 use super::nested::Origins;
 use super::runner::{Halt, Outcome, Runner, Sink};
-use crate::table::{ABSENT, Columns, Index, RowSet, Rows, ranks, sorted};
+use crate::table::{Columns, RowSet, Rows, ranks, sorted};
 
 /// Keeps, in turn, each row whose two sides differ and are not yet taken, and takes them.
 pub(crate) fn keep_disjoint_pairs(rows: &mut Vec<u32>, sides: [&[u32]; 2], taken: &mut [bool]) {
@@ -27,9 +26,9 @@ pub(crate) fn keep_disjoint_pairs(rows: &mut Vec<u32>, sides: [&[u32]; 2], taken
 }
 
 /// One origin's solutions: the bindings, and then what the chooser reads from each.
-struct Candidates<'c> {
-    bindings: &'c [&'c [Word]],
-    terms: &'c [&'c [Word]],
+pub(super) struct Candidates<'c> {
+    pub bindings: &'c [&'c [Word]],
+    pub terms: &'c [&'c [Word]],
     types: &'c [Ty],
     len: usize,
     vocabulary: &'c Vocabulary,
@@ -37,13 +36,20 @@ struct Candidates<'c> {
 
 impl Candidates<'_> {
     /// The distinct bindings, by `first` and then smallest first.
-    fn in_order(&self, first: Option<&[Word]>) -> Vec<u32> {
+    pub fn in_order(&self, first: Option<&[Word]>) -> Vec<u32> {
         let ranked: Vec<Cow<[Word]>> =
             self.bindings.iter().zip(self.types).map(|(it, &ty)| ranks(it, ty, self.vocabulary)).collect();
         let columns: Columns = first.into_iter().chain(ranked.iter().map(|column| &**column)).collect();
         let mut order = sorted(&columns, self.len);
         order.dedup_by(|a, b| self.bindings.iter().all(|column| column[*a as usize] == column[*b as usize]));
         order
+    }
+
+    /// The stretch of some bindings, which are smallest first, whose first variable has a value.
+    pub fn beginning_with(&self, value: Word, order: &[u32]) -> Range<usize> {
+        let compare =
+            |row: &u32| self.vocabulary.compare(self.types[0].or_none(), self.bindings[0][*row as usize], value);
+        order.partition_point(|row| compare(row).is_lt())..order.partition_point(|row| compare(row).is_le())
     }
 
     /// The distinct bindings that have a score, best first.
@@ -151,7 +157,7 @@ impl<'a> Runner<'a> {
         self.join_back(origins, &results, binds, step, frame, sink)
     }
 
-    fn each_candidates(
+    pub fn each_candidates(
         &mut self,
         origins: &Origins<'a>,
         rule: &Chooser,
@@ -166,48 +172,5 @@ impl<'a> Runner<'a> {
             let (bindings, terms) = columns.split_at(binds.len());
             visit(origin, &Candidates { bindings, terms, types: &types, len, vocabulary });
         })
-    }
-
-    /// Each row draws a point on the line along which its origin's bindings lie, smallest first, each as long as its
-    /// weight. Rows that share an origin share the line.
-    fn pick(
-        &mut self,
-        origins: &Origins<'a>,
-        rule: &Chooser,
-        draw: &Draw,
-        binds: &[VarId],
-        step: &Step,
-        frame: &mut Frame,
-    ) -> Result<Outcome, Halt> {
-        let hashes = self.hashes(draw, frame);
-        let of_row = Rows::from_columns(vec![origins.of_row.iter().map(|&it| it.into()).collect()], frame.len);
-        let members = Index::build(&[0], &of_row, &(0..frame.len as u32).collect::<Vec<_>>());
-        let (all, mut groups): (Vec<Word>, _) = ((0..origins.len() as Word).collect(), vec![]);
-        members.find(&[&all], all.len(), &mut groups);
-        let (mut picked, mut chosen, mut ends) = (Rows::new(binds.len()), vec![ABSENT; frame.len], vec![]);
-        self.each_candidates(origins, rule, binds, step, &mut |origin, candidates| {
-            let mut order = candidates.in_order(None);
-            if let Some(weights) = candidates.terms.first() {
-                order.retain(|&row| weights[row as usize] > 0);
-                let mut end = 0.0;
-                ends.clear();
-                ends.extend(order.iter().map(|&row| {
-                    end = f64::min(end + to_float(weights[row as usize]), f64::MAX);
-                    end
-                }));
-            }
-            let Some(last) = order.len().checked_sub(1) else { return };
-            for &row in members.members(groups[origin]) {
-                let point = unit(hashes[row as usize] as u64);
-                let nth = match candidates.terms.first() {
-                    Some(_) => ends.partition_point(|&end| end <= point * ends[last]),
-                    None => (point * order.len() as f64) as usize,
-                };
-                chosen[row as usize] = picked.len() as u32;
-                picked.push(candidates.bindings.iter().map(|column| column[order[nth.min(last)] as usize]));
-            }
-        })?;
-        self.pool.give(hashes);
-        Ok(self.bind_chosen(&chosen, &picked.columns(..), binds, step, frame))
     }
 }

@@ -2,6 +2,8 @@
 //! and pushes that through the rest, so memory is bounded by the depth of the plan.
 
 mod aggregate;
+mod arrangement;
+mod as_of;
 mod best;
 mod call;
 mod choice;
@@ -13,12 +15,15 @@ mod generate;
 mod join;
 mod kernels;
 mod nested;
+mod pick;
 mod read;
 mod runner;
 mod scan;
 mod scene;
+mod search;
 mod share;
 mod solver;
+mod window;
 
 pub(crate) use aggregate::Total;
 pub(crate) use choice::keep_disjoint_pairs;

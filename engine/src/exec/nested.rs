@@ -94,10 +94,13 @@ impl<'a> Runner<'a> {
 
     /// Runs one of the bodies for every origin.
     pub fn run_body(&mut self, origins: &Origins<'a>, sink: &mut Sink<'_, 'a>) -> Flow {
-        self.run_branch(origins, 0, &(0..origins.len() as u32).collect::<Vec<_>>(), sink)
+        match origins.nested.search {
+            Some(search) => self.search(search, origins, sink),
+            None => self.run_branch(origins, 0, &(0..origins.len() as u32).collect::<Vec<_>>(), sink),
+        }
     }
 
-    fn run_branch(&mut self, origins: &Origins<'a>, branch: usize, which: &[u32], sink: &mut Sink<'_, 'a>) -> Flow {
+    pub fn run_branch(&mut self, origins: &Origins<'a>, branch: usize, which: &[u32], sink: &mut Sink<'_, 'a>) -> Flow {
         let (nested, mut inner) = (origins.nested, self.frame(which.len()));
         for (at, &var) in nested.shared.iter().enumerate() {
             match origins.bindings.column(at) {
@@ -119,11 +122,15 @@ impl<'a> Runner<'a> {
         let mut open: Vec<u32> = (0..origins.len() as u32).collect();
         for branch in 0..origins.nested.bodies.len() {
             let Some(&last) = open.last() else { break };
-            self.run_branch(origins, branch, &open, &mut |_, inner| {
+            let sink: &mut Sink<'_, 'a> = &mut |_, inner| {
                 inner.column(origin).iter().for_each(|&it| found[it as usize] = true);
                 // Origins come in order, so after the last one's first solution there is nothing to learn.
-                if found[last as usize] { Err(Halt::Enough(origin)) } else { Ok(()) }
-            })?;
+                if inner.column(origin).last() == Some(&last.into()) { Err(Halt::Enough(origin)) } else { Ok(()) }
+            };
+            match origins.nested.search {
+                Some(search) => self.search(search, origins, sink)?,
+                None => self.run_branch(origins, branch, &open, sink)?,
+            }
             open.retain(|&it| !found[it as usize]);
         }
         let kept = self.pool.positions_where(&origins.of_row, |it| found[it as usize] == wanted);

@@ -10,7 +10,9 @@ use whilom_query::value::scalar::Fault;
 use whilom_query::value::{Ty, Word};
 
 use super::Scene;
+use super::arrangement::Arrangements;
 use super::frame::{BATCH, Frame, Pool};
+use super::search::Round;
 use super::share::Share;
 use crate::error::{Error, Trouble};
 
@@ -60,6 +62,9 @@ pub(super) struct Runner<'a> {
     pub trusted: Vec<(VarId, u32)>,
     /// That of the batch that is being pushed, until a join takes it.
     pub share: Share<'a>,
+    pub arrangements: &'a Arrangements,
+    /// The searches that are under way, the innermost last.
+    pub rounds: Vec<Round>,
     is_literal: bool,
     culprit: Option<Culprit>,
 }
@@ -71,9 +76,21 @@ impl Drop for Runner<'_> {
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(scene: &'a Scene<'a>, plan: &'a Plan, is_literal: bool) -> Runner<'a> {
-        let (faults, trusted, share, culprit) = Default::default();
-        Runner { scene, plan, pool: Pool::borrow(), faults, next_batch: BATCH, trusted, share, is_literal, culprit }
+    pub fn new(scene: &'a Scene<'a>, plan: &'a Plan, arrangements: &'a Arrangements, is_literal: bool) -> Runner<'a> {
+        let (faults, trusted, share, rounds, culprit) = Default::default();
+        Runner {
+            scene,
+            plan,
+            pool: Pool::borrow(),
+            faults,
+            next_batch: BATCH,
+            trusted,
+            share,
+            arrangements,
+            rounds,
+            is_literal,
+            culprit,
+        }
     }
 
     pub fn frame(&mut self, len: usize) -> Frame {

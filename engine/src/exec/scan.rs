@@ -8,11 +8,10 @@ use whilom_query::value::{Tick, Word};
 use super::frame::Frame;
 use super::join::Join;
 use super::runner::{Halt, Outcome, Runner, Sink};
-use crate::history::Past;
 use crate::table::{ABSENT, Index, Slot, Table, gather};
 
 /// The variables that a scan binds, each with the column that it takes.
-fn bound_columns<'t>(scan: &Scan, table: &'t Table) -> SmallVec<[(VarId, &'t [Word]); 8]> {
+pub(super) fn bound_columns<'t>(scan: &Scan, table: &'t Table) -> SmallVec<[(VarId, &'t [Word]); 8]> {
     scan.binds.iter().map(|&(column, var)| (var, table.rows().column(column))).collect()
 }
 
@@ -38,7 +37,12 @@ impl<'a> Runner<'a> {
         if frame.len == 1 && ticks.is_none() && self.prefers_chronicle(scan) {
             return self.join_chronicle(scan, step, frame, sink);
         }
-        let past = scene.history.for_scan(scene, scan.source, ticks)?;
+        let by_tick = scan.narrowing.as_deref().filter(|it| it.ticks.is_some());
+        let windows = by_tick.map(|narrowing| self.windows(narrowing, step, frame)).transpose()?;
+        // An arrangement is of one table, so a scan that may get one reads the whole log.
+        let span = windows.as_ref().filter(|_| by_tick.is_some_and(|it| it.equal.is_empty()));
+        let span = span.map(|windows| windows.ticks(scene.finished()));
+        let past = scene.history.for_scan(scene, scan.source, span.as_ref().map(|it| &it[..]).or(ticks))?;
         let inside;
         let table = match scan.source {
             Source::Inside(ty, of) => {
@@ -64,17 +68,21 @@ impl<'a> Runner<'a> {
             table.find(&frame.columns(scan.keys.iter().map(|&(_, var)| var)), frame.len, &mut slots);
             return Ok(self.apply_only_matches(slots, table, scan, step, frame));
         }
-        if columns.is_empty() && scan.as_of.is_none() && table.is_dense() {
-            return Join::new(self, step, frame, &bound_columns(scan, table)).cross(self, table.len(), sink);
+        if columns.is_empty() && scan.as_of.is_none() && table.is_dense() && windows.is_none() {
+            return match self.arrangement((scan, step), table, frame.len, frame.len * table.len())? {
+                Some(arrangement) => self.join_arranged(table, &arrangement, (scan, step), frame, sink),
+                None => Join::new(self, step, frame, &bound_columns(scan, table)).cross(self, table.len(), sink),
+            };
         }
         if frame.len == 1 && scan.gives == Gives::Each && matches!(scan.source, Source::Event(..) | Source::Fresh(..)) {
             return self.sieve(table, scan, step, frame, sink);
         }
         let (index, mut groups) = (table.index(&columns), self.pool.positions());
         index.find(&frame.columns(scan.keys.iter().map(|&(_, var)| var)), frame.len, &mut groups);
-        let outcome = match past.as_deref().filter(|_| scan.as_of.is_some()) {
-            Some(past) => self.join_as_of(past, (&index, &groups), scan, step, frame, sink),
-            None => self.join_groups(table, (&index, &groups), scan, step, frame, sink),
+        let outcome = match (past.as_deref().filter(|_| scan.as_of.is_some()), &windows) {
+            (Some(past), _) => self.join_as_of(past, (&index, &groups), scan, step, frame, sink),
+            (_, Some(windows)) => self.join_by_tick(table, (&index, &groups), windows, (scan, step), frame, sink),
+            _ => self.join_groups(table, (&index, &groups), scan, step, frame, sink),
         };
         self.pool.give_positions(groups);
         outcome
@@ -120,6 +128,13 @@ impl<'a> Runner<'a> {
         if scan.gives != Gives::Each {
             return Ok(self.apply_counts(scan.gives, sizes, step, frame));
         }
+        if scan.narrowing.is_some()
+            && let Some(arrangement) =
+                self.arrangement((scan, step), table, frame.len, sizes.iter().sum::<Word>() as usize)?
+        {
+            self.pool.give(sizes);
+            return self.join_arranged(table, &arrangement, (scan, step), frame, sink);
+        }
         // This also brings every group into the cache at once, before the loop below waits for them one by one.
         let mut firsts = self.pool.positions();
         index.firsts(groups, &mut firsts);
@@ -135,42 +150,6 @@ impl<'a> Runner<'a> {
             join.add(self, row as usize, index.members(groups[row as usize]), sink)?;
         }
         [firsts, matched].into_iter().for_each(|positions| self.pool.give_positions(positions));
-        join.finish(self, sink)
-    }
-
-    /// Joins each row with the stretches of its group that hold its tick.
-    fn join_as_of(
-        &mut self,
-        past: &Past,
-        (index, groups): (&Index, &[u32]),
-        scan: &Scan,
-        step: &Step,
-        frame: &mut Frame,
-        sink: &mut Sink<'_, 'a>,
-    ) -> Result<Outcome, Halt> {
-        let (ticks, finished) = (frame.column(scan.as_of.expect("the scan is as of a tick")), self.scene.finished());
-        let is_one_row = index.columns().iter().copied().eq(0..past.identity());
-        let find = |row: usize, holding: &mut Vec<Slot>| {
-            holding.clear();
-            if (0..=finished).contains(&ticks[row]) {
-                past.holding(index.members(groups[row]), ticks[row], is_one_row, holding);
-            }
-        };
-        let mut holding = vec![];
-        if scan.gives != Gives::Each {
-            let mut counts = self.pool.empty_words();
-            for row in 0..frame.len {
-                find(row, &mut holding);
-                counts.push(holding.len() as Word);
-            }
-            return Ok(self.apply_counts(scan.gives, counts, step, frame));
-        }
-        let binds = bound_columns(scan, past.table());
-        let mut join = Join::new(self, step, frame, &binds);
-        for row in 0..frame.len {
-            find(row, &mut holding);
-            join.add(self, row, &holding, sink)?;
-        }
         join.finish(self, sink)
     }
 

@@ -9,6 +9,7 @@ use whilom_query::program::{Cond, Program, VarId};
 use whilom_query::value::Word;
 
 use super::Scene;
+use super::arrangement::Arrangements;
 use super::frame::{BATCH, Frame};
 use super::runner::{Flow, Halt, Runner};
 use super::share::{self, Share};
@@ -119,7 +120,8 @@ impl Solver {
         // Growing step by step would copy a large result again and again.
         let room = if self.last_solutions > BATCH { self.last_solutions + self.last_solutions / 8 } else { 0 };
         let gauge = self.is_gauged.then(share::gauge);
-        let mut runner = Runner::new(scene, self.tuned(scene), false);
+        let arrangements = Arrangements::default();
+        let mut runner = Runner::new(scene, self.tuned(scene), &arrangements, false);
         runner.share = Share::whole(gauge.as_ref());
         let result = runner.collect_all(inputs, len, spread, room);
         drop(runner);
@@ -140,7 +142,8 @@ impl Solver {
     /// Reads the body left to right, and reports the smallest row that fails.
     fn solve_literally(&self, scene: &Scene, inputs: &[&[Word]], len: usize) -> Result<Rows, Trouble> {
         let plan = plan::plan(scene.program, &self.problem, Style::Literal);
-        let mut runner = Runner::new(scene, &plan, true);
+        let arrangements = Arrangements::default();
+        let mut runner = Runner::new(scene, &plan, &arrangements, true);
         match (runner.collect_all(inputs, len, false, 0), runner.verdict()) {
             (_, Some(diagnostic)) => Err(diagnostic.into()),
             (Ok(rows), None) => Ok(rows),
@@ -212,11 +215,12 @@ impl<'a> Runner<'a> {
             return self.run(&steps[..1], frame, &mut |runner, frame| runner.spread(&steps[1..], frame, out));
         }
         let (scene, plan, columns) = (self.scene, self.plan, frame.columns(next.live.iter().copied()));
+        let arrangements = self.arrangements;
         let share = frame.len.div_ceil(4 * scene.meter.threads).min(BATCH);
         let made = std::sync::atomic::AtomicUsize::new(out.len());
         let (work, rows) = (std::mem::take(&mut self.share), frame.len);
         let parts = (0..frame.len).into_par_iter().step_by(share).map(|start| {
-            let (mut runner, mut part) = (Runner::new(scene, plan, false), Rows::new(plan.outputs.len()));
+            let (mut runner, mut part) = (Runner::new(scene, plan, arrangements, false), Rows::new(plan.outputs.len()));
             let mut frame = runner.frame_of(&next.live, &columns, start..frame.len.min(start + share));
             runner.share = work.portion(frame.len, rows);
             runner.collect(steps, &mut frame, &mut part)?;

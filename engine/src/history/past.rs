@@ -202,15 +202,16 @@ impl Past {
         self.table = kept.into();
     }
 
-    /// Adds those of some ascending slots whose stretches hold a tick. If they are of one row, only one can.
+    /// Adds those of some ascending slots whose stretches hold a tick from `first` through `last`. If they are of one row
+    /// and those ticks are one, `of_one_row` finds it by searching.
     #[inline]
-    pub fn holding(&self, slots: &[Slot], tick: Tick, of_one_row: bool, out: &mut Vec<Slot>) {
+    pub fn holding(&self, slots: &[Slot], [first, last]: [Tick; 2], of_one_row: bool, out: &mut Vec<Slot>) {
         let (firsts, ends) =
             (self.table.rows().column(self.first_column()), self.table.rows().column(self.first_column() + 1));
-        let has_begun = |&slot: &Slot| firsts[slot as usize] <= tick;
+        let has_begun = |&slot: &Slot| firsts[slot as usize] <= last;
         let is_ordered = of_one_row || matches!(self.source, Source::Versions(_));
         let begun = if is_ordered { slots.partition_point(has_begun) } else { slots.len() };
         let candidates = &slots[if of_one_row { begun.saturating_sub(1) } else { 0 }..begun];
-        out.extend(candidates.iter().filter(|&slot| ends[*slot as usize] > tick && has_begun(slot)));
+        out.extend(candidates.iter().filter(|&slot| ends[*slot as usize] > first && has_begun(slot)));
     }
 }

@@ -76,6 +76,11 @@ impl Index {
         &self.pool[self.stretches[at].start as usize..][..self.lens[at] as usize]
     }
 
+    /// Each group's slots.
+    pub fn groups(&self) -> impl Iterator<Item = &[Slot]> {
+        (0..self.lens.len() as u32).map(|group| self.members(group))
+    }
+
     /// How many slots each group has. Like the next, it has no branch, so that its cache misses overlap.
     pub fn sizes(&self, groups: &[u32], sizes: &mut Vec<Word>) {
         let Some(last) = self.lens.len().checked_sub(1) else { return };
@@ -115,8 +120,7 @@ impl Index {
         }
         let members = self.enrol(rows, slots);
         if members.contains(&ABSENT) {
-            let held = (0..self.lens.len() as u32).flat_map(|group| self.members(group));
-            let all: Vec<Slot> = held.chain(slots).copied().collect();
+            let all: Vec<Slot> = self.groups().flatten().chain(slots).copied().collect();
             *self = Index::rebuild(&self.columns, rows, &all, Some(&self.grouping));
             return;
         }
@@ -139,8 +143,8 @@ impl Index {
         let members = self.enrol(rows, slots);
         if self.places.is_none() && members.iter().any(|&group| self.lens[group as usize] > SMALL_GROUP) {
             let mut places = vec![0; rows.len()];
-            for group in 0..self.lens.len() as u32 {
-                self.members(group).iter().zip(0..).for_each(|(&slot, place)| places[slot as usize] = place);
+            for group in self.groups() {
+                group.iter().zip(0..).for_each(|(&slot, place)| places[slot as usize] = place);
             }
             self.places = Some(places);
         }

@@ -1,6 +1,6 @@
 //! A plan as text, for people who tune their programs.
 
-use super::{Gives, Operation, Plan, Purpose, Scan, Source, Step};
+use super::{Gives, Narrowing, Operation, Plan, Purpose, Scan, Source, Step};
 use crate::program::{Change, Chooser, Expr, Node, Program, VarId};
 use crate::source::Sources;
 
@@ -72,7 +72,8 @@ impl Explainer<'_> {
                     }),
                 };
                 let each = self.part(" for each ", nested.shared.iter().copied());
-                format!("{what}{each}{}", self.part(" -> ", operation.binds()))
+                let but = self.part(" except ", nested.exception);
+                format!("{what}{each}{but}{}", self.part(" -> ", operation.binds()))
             }
         }
     }
@@ -103,7 +104,15 @@ impl Explainer<'_> {
         };
         let by = self.part(" by ", scan.keys.iter().map(|&(_, var)| var));
         let gives = self.part(" -> ", Operation::Scan(scan.clone()).binds());
-        format!("{verb} {table}{by}{}{gives}", self.part(" as of ", scan.as_of))
+        let narrowed = scan.narrowing.as_deref().map_or(String::new(), |it| self.narrowing(it));
+        format!("{verb} {table}{by}{}{narrowed}{gives}", self.part(" as of ", scan.as_of))
+    }
+
+    fn narrowing(&self, narrowing: &Narrowing) -> String {
+        let name = |expr: &Expr| expr.as_var().map_or_else(|| self.quote(expr), |var| self.names([var]));
+        let by = narrowing.equal.iter().map(|[of_row, _]| of_row).chain(&narrowing.order).chain(&narrowing.reach);
+        let end = narrowing.search.map_or("", |it| if it.from_last { " from the last" } else { " from the first" });
+        format!(" narrowed by {}{end}", by.map(name).collect::<Vec<_>>().join(", "))
     }
 
     fn part(&self, lead: &str, vars: impl IntoIterator<Item = VarId>) -> String {

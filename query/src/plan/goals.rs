@@ -84,12 +84,20 @@ impl Planner<'_> {
                     continue;
                 }
                 Cond::Bind(var, expr) => self.plain(Operation::Bind(*var, expr.clone()), cond),
-                Cond::Test(expr) => self.plain(Operation::Test(expr.clone()), cond),
+                Cond::Test(expr) => {
+                    let test = self.with_columns(expr, &mut goals);
+                    self.plain(Operation::Test(test), cond)
+                }
                 Cond::Range { var, bounds, inclusive } => {
                     self.plain(Operation::Range { var: *var, bounds: bounds.clone(), inclusive: *inclusive }, cond)
                 }
                 Cond::List(var, items) => self.plain(Operation::List(*var, items.clone()), cond),
                 Cond::Not(_) => self.nested(Purpose::Exists(false), None, cond),
+                // In line, the tests of a `def` can give keys and limits to the scans before it.
+                Cond::Any { branches, .. } if self.is_tuned() && self.has_one_solution_at_most(cond) => {
+                    goals = self.goals(goals, &branches[0]);
+                    continue;
+                }
                 Cond::Any { binds, .. } if binds.is_empty() => self.nested(Purpose::Exists(true), None, cond),
                 Cond::Any { binds, first, .. } => {
                     self.nested(Purpose::Any { binds: binds.clone(), first: *first }, None, cond)
@@ -106,6 +114,19 @@ impl Planner<'_> {
             goals.push(goal);
         }
         goals
+    }
+
+    fn has_one_solution_at_most(&self, cond: &Cond) -> bool {
+        match cond {
+            Cond::Bind(..) | Cond::Test(_) | Cond::Not(_) | Cond::Aggregate(_) => true,
+            Cond::Atom(Atom { ty, read: Read::State, args, .. }) => {
+                args[..self.layout(*ty).identity].iter().all(|arg| matches!(arg, Arg::Is(_)))
+            }
+            Cond::Any { branches, .. } => {
+                matches!(&branches[..], [only] if only.iter().all(|cond| self.has_one_solution_at_most(cond)))
+            }
+            _ => false,
+        }
     }
 
     fn plain(&self, operation: Operation, cond: &Cond) -> Goal {

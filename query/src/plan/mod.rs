@@ -1,18 +1,25 @@
 //! Plans: a body as a pipeline of steps over batches of columns.
 //!
-//! `goals` splits each condition into goals, `order` picks their order and the keys of each scan, `hoist` moves
-//! repeated work out of joins, and `live` decides which variables each step carries.
+//! `goals` splits each condition into goals, `order` picks their order and the keys of each scan, `narrow` finds
+//! what else limits a scan, `hoist` and `share` move repeated work out of joins and nested bodies, and `live` decides
+//! which variables each step carries.
 
+mod bounds;
 mod explain;
+mod features;
 mod goals;
 mod hoist;
 mod layout;
 mod live;
+mod narrow;
+mod narrowing;
 mod order;
 mod reads;
+mod share;
 mod step;
 
 pub use layout::Layout;
+pub use narrowing::{Limit, Narrowing, Search, Term};
 pub use reads::{Reads, Trigger};
 pub use step::*;
 

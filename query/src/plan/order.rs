@@ -4,6 +4,7 @@
 //! match moves ahead of one that it joins with if it has far fewer rows.
 
 use super::goals::{Goal, Match, Task, apply};
+use super::share::take_exception;
 use super::{Gives, Nested, Operation, Planner, Purpose, Scan, Source, Step, Style};
 use crate::program::{Chooser, Expr, Fold, Node, VarId};
 use crate::source::Span;
@@ -138,12 +139,13 @@ impl Planner<'_> {
             agenda.vouched.extend(introduces);
         }
         if self.is_tuned() {
+            self.narrow(&mut agenda.steps, inputs);
             self.hoist(&mut agenda.steps, inputs);
         }
         agenda.steps
     }
 
-    fn is_tuned(&self) -> bool {
+    pub(super) fn is_tuned(&self) -> bool {
         matches!(self.style, Style::Tuned(_))
     }
 
@@ -211,6 +213,7 @@ impl Planner<'_> {
             as_of: found.as_of,
             gives: Gives::Each,
             expands: unique.is_none(),
+            narrowing: None,
         };
         agenda.push(Operation::Scan(scan), span);
         tests.into_iter().for_each(|test| agenda.push(Operation::Test(test), span));
@@ -222,7 +225,14 @@ impl Planner<'_> {
         (keys.iter().filter(|(at, _)| *at < identity).count() == identity).then(|| (0..identity).collect())
     }
 
-    fn place_nested(&mut self, mut purpose: Purpose, bodies: Vec<Vec<Goal>>, span: Span, agenda: &mut Agenda) {
+    fn place_nested(&mut self, mut purpose: Purpose, mut bodies: Vec<Vec<Goal>>, span: Span, agenda: &mut Agenda) {
+        let (can_fail, mut exception) = (bodies.iter().flatten().any(|goal| goal.risky), None);
+        if matches!(purpose, Purpose::Aggregate { .. } | Purpose::Choice { .. }) && self.is_tuned() {
+            exception = take_exception(&purpose, &mut bodies[0], &agenda.vouched);
+            for (var, key) in self.take_keys(&purpose, &mut bodies[0], &agenda.vouched) {
+                agenda.push(Operation::Bind(var, key), span);
+            }
+        }
         let mut shared = purpose.inside();
         if let Purpose::Choice { rule: Chooser::Best { keep, .. }, .. } = &purpose {
             shared.extend(keep);
@@ -257,12 +267,15 @@ impl Planner<'_> {
             let count = self.temporary(Ty::INT);
             (scan.gives, scan.binds, *fold, *value) = (Gives::Count(count), vec![], Fold::Sum, Some(count));
         }
-        if let Purpose::Choice { rule: Chooser::Best { score, .. }, .. } = purpose
+        let mut nested = Nested { purpose, bodies, shared, origin: self.temporary(Ty::INT), search: None, exception };
+        if self.is_tuned() && !can_fail {
+            nested.search = self.search(&mut nested);
+        }
+        if let Purpose::Choice { rule: Chooser::Best { score, .. }, .. } = nested.purpose
             && self.is_tuned()
         {
-            self.fold_exclusion(&mut bodies[0], score);
+            self.fold_exclusion(&mut nested.bodies[0], score);
         }
-        let nested = Nested { purpose, bodies, shared, origin: self.temporary(Ty::INT) };
         agenda.push(Operation::Nested(Box::new(nested)), span);
     }
 }

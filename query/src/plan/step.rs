@@ -1,6 +1,7 @@
 //! The steps of a plan. Each takes a batch of solutions and passes on its results in the order of the rows that they
 //! came from.
 
+use super::{Narrowing, Search};
 use crate::program::{Change, Chooser, Expr, Fold, Var, VarId};
 use crate::source::Span;
 use crate::value::TypeId;
@@ -81,6 +82,8 @@ pub struct Scan {
     pub gives: Gives,
     /// Whether a row can have several matches.
     pub expands: bool,
+    /// Which of the matches can pass the tests that follow.
+    pub narrowing: Option<Box<Narrowing>>,
 }
 
 /// A table that a plan can read. [`Layout`](super::Layout) has their columns.
@@ -128,6 +131,10 @@ pub struct Nested {
     pub shared: Vec<VarId>,
     /// Numbers the distinct bindings of `shared`. It ascends in every batch inside.
     pub origin: VarId,
+    /// Set if the first rows of a scan may settle it.
+    pub search: Option<Search>,
+    /// For `pick`, a variable of the batch that the first binding must differ from.
+    pub exception: Option<VarId>,
 }
 
 /// What is made of a nested body's solutions.
@@ -209,10 +216,13 @@ impl Operation {
             Operation::Bind(_, expr) | Operation::Test(expr) => read(std::slice::from_ref(expr)),
             Operation::Range { bounds, .. } => read(&bounds[..]),
             Operation::List(_, items) => read(items),
-            Operation::Scan(scan) => vars.extend(scan.keys.iter().map(|&(_, var)| var).chain(scan.as_of)),
+            Operation::Scan(scan) => {
+                scan.narrowing.iter().flat_map(|it| it.of_batch()).for_each(|expr| read(std::slice::from_ref(expr)));
+                vars.extend(scan.keys.iter().map(|&(_, var)| var).chain(scan.as_of));
+            }
             Operation::Decay { anchor, as_of, .. } => vars.extend(anchor.iter().chain(as_of)),
             Operation::Nested(nested) => {
-                vars.extend(&nested.shared);
+                vars.extend(nested.shared.iter().chain(&nested.exception));
                 if let Purpose::Choice { rule, .. } = &nested.purpose {
                     vars.extend(rule.outside());
                 }

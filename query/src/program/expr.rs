@@ -174,6 +174,13 @@ impl Expr {
         });
     }
 
+    /// Whether it reads no variables but these.
+    pub fn reads_only(&self, vars: &[VarId]) -> bool {
+        let mut is_among = true;
+        self.each_var(&mut |var| is_among &= vars.contains(&var));
+        is_among
+    }
+
     /// The variable that it is, if it is only one.
     pub fn as_var(&self) -> Option<VarId> {
         if let Node::Var(var) = self.node { Some(var) } else { None }

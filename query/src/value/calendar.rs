@@ -52,6 +52,27 @@ impl Calendar {
         }
     }
 
+    /// The year in which a tick begins, however far off, and a moment with the same date, weekday and time. The calendar
+    /// repeats every 400 years.
+    pub fn year_and_moment(&self, tick: Tick) -> Option<(i64, DateTime)> {
+        const CYCLE: i128 = 146_097 * 86_400 * 1_000_000_000;
+        let first_year = self.start.year().rem_euclid(400);
+        let start = self.start.with().year(first_year).build().ok()?;
+        let (cycles, length) = match self.length {
+            TickLength::Nanoseconds(each) => {
+                let passed = each.checked_mul(tick.into())?;
+                (passed.div_euclid(CYCLE), TickLength::Nanoseconds(passed.rem_euclid(CYCLE)))
+            }
+            TickLength::Months(each) => {
+                let passed = each.checked_mul(tick)?;
+                (passed.div_euclid(400 * 12).into(), TickLength::Months(passed.rem_euclid(400 * 12)))
+            }
+        };
+        let moment = Calendar { start, length }.moment(1)?;
+        let year = 400 * cycles + i128::from(self.start.year() - first_year) + i128::from(moment.year());
+        Some((i32::try_from(year).ok()?.into(), moment))
+    }
+
     /// The tick that holds a moment, if it fits an int.
     pub fn tick(&self, moment: DateTime) -> Option<Tick> {
         match self.length {

@@ -267,11 +267,15 @@ fn on_text(op: Op, operands: &[Word], vocabulary: &Vocabulary) -> Outcome {
 
 fn on_tick(op: Op, tick: Word, vocabulary: &Vocabulary) -> Outcome {
     let tick = finite(tick)?;
-    let outside = || Fault::new(format!("tick {tick} is outside the calendar's years, -9999 to 9999"));
-    let moment = calendar(vocabulary)?.moment(tick).ok_or_else(outside)?;
+    let outside = || Fault::new(format!("tick {tick} is beyond the calendar's two billion years"));
+    let (year, moment) = calendar(vocabulary)?.year_and_moment(tick).ok_or_else(outside)?;
     Ok(match op {
-        Op::Date => vocabulary.texts.intern(&moment.date().to_string()),
-        Op::Year => moment.year().into(),
+        Op::Date => {
+            // As in ISO 8601, a year with a sign has six digits.
+            let width = if year < 0 { 7 } else { 4 };
+            vocabulary.texts.intern(&format!("{year:0width$}-{:02}-{:02}", moment.month(), moment.day()))
+        }
+        Op::Year => year,
         Op::Month => moment.month().into(),
         Op::Day => moment.day().into(),
         Op::Weekday => moment.weekday().to_monday_one_offset().into(),
