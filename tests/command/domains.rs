@@ -77,3 +77,9 @@ fn a_rule_that_outruns_the_drift_is_reported_once() {
     };
     assert_eq!([warnings("0.01"), warnings("0.02")], [0, 1]);
 }
+
+#[test]
+fn a_plan_reads_a_child_from_its_row_and_names_the_test_for_being_awake() {
+    let plan = town("").piping("repl town.wh", ".explain Person(p), p.gold > 0").success();
+    assert!(plan.starts_with("compute awake = true\nlook up Person by awake -> p, #"), "{plan}");
+}

@@ -25,7 +25,9 @@ const SHARE: i64 = 20;
 const NEAR_THRESHOLD: i64 = 8;
 const UNSAMPLED: i64 = 32;
 /// Each dull visit doubles the wait, as a bandit does, up to this many times. So even the dullest is seen again.
-const MOST_DOUBLINGS: i64 = 5;
+const MOST_DOUBLINGS: i64 = 8;
+/// Visits say little of a domain that something has changed since, so only this many of them still count.
+pub(super) const LASTING_SAMPLES: i64 = 2;
 /// What is found is attended to for this long, by when it is awake and the rule sees it for itself.
 const GRACE: Tick = 3;
 

@@ -8,6 +8,7 @@ use whilom_query::value::{ESCHATON, ExactSum, NONE, TypeId, Word};
 
 use super::change::{Change, Part, divide, moves};
 use super::desk::Desk;
+use super::explore::LASTING_SAMPLES;
 use super::summary::{Summary, Value, nobody};
 use super::{Domains, MOST_MEMBERS, Node, Row};
 use crate::error::Error;
@@ -75,6 +76,9 @@ impl Desk<'_> {
                 "cannot take `eschaton` into its summary",
                 "write `min(e, now)`",
             ));
+        }
+        if given.iter().any(|it| !it.order.is_coarse) {
+            self.amend_books(node, |books| books.samples = books.samples.min(LASTING_SAMPLES));
         }
         for field in (0..fields.len()).map(Some).chain([None]) {
             let (additions, others): (Vec<Given>, Vec<Given>) =

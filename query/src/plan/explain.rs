@@ -3,6 +3,7 @@
 use super::{Gives, Narrowing, Operation, Plan, Purpose, Scan, Source, Step};
 use crate::program::{Change, Chooser, Expr, Node, Program, VarId};
 use crate::source::Sources;
+use crate::value::Ty;
 
 impl Plan {
     /// One line for each step, with nested bodies indented.
@@ -49,6 +50,9 @@ impl Explainer<'_> {
                 if parts[2].span == expr.span && parts[0].span != expr.span =>
             {
                 format!("compute {} = {} where {}", self.names([*var]), self.quote(expr), self.quote(&parts[0]))
+            }
+            Operation::Bind(var, Expr { node: Node::Const(word), ty: Ty::BOOL, .. }) => {
+                format!("compute {} = {}", self.names([*var]), *word != 0)
             }
             Operation::Bind(var, expr) => format!("compute {} = {}", self.names([*var]), self.quote(expr)),
             Operation::Test(expr) => format!("filter {}", self.quote(expr)),

@@ -83,9 +83,13 @@ impl Planner<'_> {
                     self.atom(atom, &mut goals);
                     continue;
                 }
-                Cond::Bind(var, expr) => self.plain(Operation::Bind(*var, expr.clone()), cond),
+                Cond::Bind(var, expr) => {
+                    let value = self.with_columns(expr, &mut goals);
+                    self.plain(Operation::Bind(*var, value), cond)
+                }
                 Cond::Test(expr) => {
-                    let test = self.with_columns(expr, &mut goals);
+                    let test = self.with_keys(expr, &mut goals);
+                    let test = self.with_columns(&test, &mut goals);
                     self.plain(Operation::Test(test), cond)
                 }
                 Cond::Range { var, bounds, inclusive } => {
@@ -201,9 +205,20 @@ impl Planner<'_> {
             decayed = if let Arg::Is(expr) = arg { Some(self.argument(out, expr)) } else { None };
         }
         let (found, arguments) = self.matching(source, args, as_of, atom.span);
+        self.name_awake(&found, atom);
         goals.push(found);
         goals.extend(after.into_iter().map(|it| Goal { task: Task::Plain(it), risky: false, span: atom.span }));
         goals.extend(arguments.into_iter().chain(decayed));
+    }
+
+    /// The test for being awake has no source text for `.explain` to quote.
+    fn name_awake(&mut self, goal: &Goal, atom: &Atom) {
+        if let (Task::Match(found), Some(child), true) = (&goal.task, self.program.tree.child(atom.ty), self.is_tuned())
+            && let Some((_, var)) = found.columns.iter().find(|(at, _)| *at == child.awake)
+            && matches!(atom.args[child.awake], Arg::Is(_))
+        {
+            self.vars[var.index()].name = "awake".into();
+        }
     }
 
     fn event(&mut self, atom: &Atom, change: Change) -> Source {

@@ -9,6 +9,8 @@ use crate::setup::Setup;
 use crate::shell::Shell;
 
 const AWAKE: f64 = 2_000.0;
+/// The ticks that one world runs before the next has its turn.
+const TURN: usize = 100;
 
 pub fn tree(setup: &Setup) -> Result<Vec<Line>> {
     run(setup, "tree.wh")
@@ -22,16 +24,23 @@ pub fn flat(setup: &Setup) -> Result<Vec<Line>> {
 struct Timed(Vec<f64>);
 
 impl Timed {
-    /// Runs a program through its first lap, and then a tick at a time.
-    fn of(setup: &Setup, program: &str, herds: Option<u64>, lap: u64) -> Result<Timed> {
-        let job = setup.whilom("repl", setup.home.join("domains").join(program))?;
-        let mut shell = Shell::start(with_constants(job, herds.map(|it| ("HERDS", it)).as_slice()))?;
-        shell.enter(&format!(".step {}", lap + 100))?;
-        let mut times = (0..setup.size(3_000, 100)).map(|_| shell.busy_step()).collect::<Result<Vec<f64>>>()?;
-        let awake = shell.ask("n = count { Beast(_) }")?;
-        ensure!(awake == [AWAKE], "{awake:?} beasts are awake in {program}, and not {AWAKE}");
-        times.sort_by(f64::total_cmp);
-        shell.finish().map(|()| Timed(times))
+    /// Runs each world a tick at a time. They take turns, so that a busy spell of the machine slows them all.
+    fn of<const N: usize>(setup: &Setup, mut shells: [Shell; N]) -> Result<[Timed; N]> {
+        let mut times = [const { Vec::new() }; N];
+        for _ in 0..setup.size(30, 1) {
+            for (shell, times) in shells.iter_mut().zip(&mut times) {
+                for _ in 0..TURN {
+                    times.push(shell.busy_step()?);
+                }
+            }
+        }
+        for (mut shell, times) in shells.into_iter().zip(&mut times) {
+            let awake = shell.ask("n = count { Beast(_) }")?;
+            ensure!(awake == [AWAKE], "{awake:?} beasts are awake, and not {AWAKE}");
+            times.sort_by(f64::total_cmp);
+            shell.finish()?;
+        }
+        Ok(times.map(Timed))
     }
 
     fn mean(&self) -> f64 {
@@ -43,10 +52,18 @@ impl Timed {
     }
 }
 
+/// A world that has run through its first lap.
+fn started(setup: &Setup, program: &str, herds: Option<u64>, lap: u64) -> Result<Shell> {
+    let job = setup.whilom("repl", setup.home.join("domains").join(program))?;
+    let mut shell = Shell::start(with_constants(job, herds.map(|it| ("HERDS", it)).as_slice()))?;
+    shell.enter(&format!(".step {}", lap + 100)).map(|_| shell)
+}
+
 fn run(setup: &Setup, program: &str) -> Result<Vec<Line>> {
     let (herds, lap) = (setup.size(100_000, 10_000), setup.size(10_000, 100));
-    let walk = |herds: u64| Timed::of(setup, program, Some(herds), lap.min(herds));
-    let (alone, many, few) = (Timed::of(setup, "alone.wh", None, 0)?, walk(herds)?, walk(herds / 100)?);
+    let walk = |herds: u64| started(setup, program, Some(herds), lap.min(herds));
+    let [alone, many, few] =
+        Timed::of(setup, [started(setup, "alone.wh", None, 0)?, walk(herds)?, walk(herds / 100)?])?;
     let whole = setup.record(setup.home.join("domains").join(program), &setup.work.join("domains.whdb"))?;
     let whole = with_constants(whole, &[("HERDS", herds)]).arg(format!("--ticks={}", lap + lap / 2)).once()?;
     let work = format!("a tick of 2,000 awake among {}", grouped(100 * herds));

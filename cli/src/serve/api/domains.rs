@@ -36,8 +36,9 @@ fn summary_parts(lens: &Lens, ty: &TypeInfo) -> Vec<Vec<(String, String)>> {
     let parts = |(field, kind): &(String, &str)| match *kind {
         "bounds" => ["lo", "mean", "hi"].map(|part| (part.into(), format!("d.{field}.{part}"))).into(),
         "shares" => {
-            let of = enums.iter().filter(|(name, _)| ty.columns.contains(&(field.clone(), name.clone())));
-            of.flat_map(|(_, variants)| variants).map(|it| (it.clone(), format!("d.{field}[{it}]"))).collect()
+            let of = enums.iter().find(|(name, _)| ty.columns.contains(&(field.clone(), name.clone())));
+            let values = of.map_or_else(|| vec!["false".into(), "true".into()], |(_, variants)| variants.clone());
+            values.into_iter().map(|it| (it.clone(), format!("d.{field}[{it}]"))).collect()
         }
         _ => vec![(String::new(), format!("d.{field}"))],
     };
