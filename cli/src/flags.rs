@@ -59,7 +59,7 @@ pub struct Setup {
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     pub set: Vec<(String, String)>,
     /// Swap the file of a type's `load`, or add one; on a world, append rows that are later than now
-    #[arg(long, value_name = "Type=FILE", value_parser = assignment)]
+    #[arg(long, value_name = "Type=FILE", value_parser = loading)]
     pub load: Vec<(String, String)>,
 }
 
@@ -95,4 +95,9 @@ pub fn assignment(text: &str) -> std::result::Result<(String, String), String> {
         Some((name, value)) if !name.trim().is_empty() => Ok((name.trim().into(), value.into())),
         _ => Err("expected a name, `=` and a value".into()),
     }
+}
+
+/// Reads `Type=FILE`.
+pub fn loading(text: &str) -> std::result::Result<(String, String), String> {
+    assignment(text).ok().filter(|(_, file)| !file.is_empty()).ok_or("expected a type, `=` and a file".into())
 }

@@ -18,10 +18,14 @@ pub fn start(program: &Path, options: &Options) -> Result<World> {
 /// Opens a saved world.
 pub fn open(path: &Path, options: &Options) -> Result<World> {
     if !whilom::is_world(path)? {
-        return Err(Failure::Refused(format!(
-            "{0} is not a world\nhelp: a program makes one with `whilom run {0} --out FILE.whdb`",
-            path.display()
-        )));
+        let name = path.display();
+        let help = match path.extension() {
+            Some(extension) if extension == "wh" => {
+                format!("a program makes one with `whilom run {name} --out FILE.whdb`")
+            }
+            _ => "`whilom run PROGRAM --out FILE.whdb` makes one, and `whilom import` writes a program for data".into(),
+        };
+        return Err(Failure::Refused(format!("{name} is not a world\nhelp: {help}")));
     }
     Ok(adopt(waiting("opening", || World::open(path, options))?))
 }

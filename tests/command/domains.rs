@@ -83,3 +83,12 @@ fn a_plan_reads_a_child_from_its_row_and_names_the_test_for_being_awake() {
     let plan = town("").piping("repl town.wh", ".explain Person(p), p.gold > 0").success();
     assert!(plan.starts_with("compute awake = true\nlook up Person by awake -> p, #"), "{plan}");
 }
+
+#[test]
+fn the_past_is_whole_after_a_rule_has_ended_a_sleeper() {
+    let sandbox = town(
+        "event Bitten(p: Person); Bitten(p) when now == 4, Person(p), p.seat < 2; end Person(p) when Bitten(p) at now - 3;",
+    );
+    sandbox.whilom("run town.wh --ticks 20 --out town.whdb").success();
+    assert_eq!(sandbox.csv("query town.whdb 'Person(_, seat: seat)' --at 13"), "seat\n2\n");
+}

@@ -55,7 +55,7 @@ fn a_mistake_in_the_call_replaces_nothing_even_with_force() {
     sandbox.whilom("run bad.wh --out family.whdb --force").fails(1, &["bad.wh"]);
     sandbox.whilom("run dice.wh --ticks '2 years' --out family.whdb --force").fails(2, &["--ticks"]);
     sandbox.whilom("run dice.wh --ticks 2 -q 'Rol(n)' --out family.whdb --force").fails(1, &["Rol"]);
-    sandbox.whilom("run dice.wh --out dice.wh --force").fails(2, &["dice.wh"]);
+    sandbox.whilom("run dice.wh --out dice.wh --force").fails(1, &["dice.wh"]);
     assert_eq!(sandbox.info("family.whdb")["now"], 8);
     sandbox.whilom("check dice.wh").success();
 }
@@ -149,4 +149,10 @@ fn info_counts_each_type() {
     let sandbox = Sandbox::with_world();
     assert!(sandbox.whilom("info family.whdb").success().contains("now        8 (1900-01-09)\n"));
     assert!(sandbox.csv("info family.whdb").contains("\nGift,1,"));
+}
+
+#[test]
+fn a_slip_in_a_query_is_warned_of_once() {
+    let outcome = Sandbox::with_world().piping("repl family.whdb", ".watch n = 1900-01-02 + now\n.step 3");
+    assert_eq!(outcome.stderr.matches("a subtraction, and not a date").count(), 1, "{outcome:?}");
 }

@@ -75,14 +75,6 @@ impl Args {
 
     /// A mistake that is found now wastes no run and replaces no file.
     fn check_for_program(&self, options: &Options) -> Result {
-        if self
-            .out
-            .as_ref()
-            .and_then(|out| out.canonicalize().ok())
-            .is_some_and(|out| self.file.canonicalize().is_ok_and(|file| file == out))
-        {
-            return Err(Failure::Usage(format!("--out would replace the program itself, {}", self.file.display())));
-        }
         self.out.iter().try_for_each(|out| worlds::refuse_existing(out, self.force))?;
         // A pipe can be read only once.
         if !self.file.is_file() {

@@ -12,7 +12,7 @@ use whilom::{ErrorKind, Options, SiftOptions, Value, Warning, World};
 
 use super::sift::{Frequencies, Wanted};
 use crate::failure::{Failure, Result};
-use crate::flags::{Global, assignment};
+use crate::flags::{Global, assignment, loading};
 use crate::output::{Sheet, messages};
 use crate::progress::Progress;
 use crate::worlds;
@@ -35,6 +35,9 @@ pub struct Args {
     /// The values to try for a constant
     #[arg(long, value_name = "NAME=V1,V2", value_parser = axis)]
     set: Vec<Axis>,
+    /// Swap the file of a type's `load`, or add one
+    #[arg(long, value_name = "Type=FILE", value_parser = loading)]
+    load: Vec<(String, String)>,
     /// A query to answer after each run. Each query makes one table
     #[arg(short, long = "query", value_name = "QUERY", required_unless_present = "sift", allow_hyphen_values = true)]
     queries: Vec<String>,
@@ -72,7 +75,7 @@ struct Table {
 
 pub fn run(args: Args, global: &Global) -> Result {
     let runs = args.count_runs()?;
-    args.rehearse(runs, &global.options())?;
+    args.rehearse(runs, &args.options(global))?;
     let mut sheets = Vec::new();
     let combinations = runs / args.seed_count();
     let mut sifted: Vec<(Vec<Value>, Frequencies)> = Vec::new();
@@ -119,6 +122,10 @@ impl Args {
         sheet
     }
 
+    fn options(&self, global: &Global) -> Options {
+        self.load.iter().fold(global.options(), |options, (name, file)| options.load(name, PathBuf::from(file)))
+    }
+
     fn seed_count(&self) -> u64 {
         (self.seeds.end() - self.seeds.start()).saturating_add(1)
     }
@@ -158,7 +165,7 @@ impl Args {
     fn run_all(&self, runs: u64, global: &Global) -> Result<Vec<(u64, Result<Findings>)>> {
         let threads = global.threads.unwrap_or_else(|| thread::available_parallelism().map_or(1, NonZero::get));
         let workers = threads.min(runs as usize);
-        let options = global.options().threads(threads / workers);
+        let options = self.options(global).threads(threads / workers);
         let (next, failed) = (AtomicU64::new(0), AtomicBool::new(false));
         let take = || (!failed.load(Relaxed)).then(|| next.fetch_add(1, Relaxed)).filter(|&index| index < runs);
         // In ticks, so that a few long runs show it too. The runs are taken to be equally long.

@@ -9,7 +9,7 @@ use whilom_query::plan::{Problem, Source};
 use whilom_query::program::{Change, Mark};
 use whilom_query::value::{ESCHATON, NONE, Tick, TypeId, Word};
 
-use super::memory::Sleeper;
+use super::memory::{PAGE, Sleeper};
 use super::refine::{GENERATED, Owner};
 use super::rest::{Books, Rest};
 use super::{MOST_DEPTH, Node, Row, Site};
@@ -217,9 +217,12 @@ impl Site<'_> {
         }
         let (owner, mut all) = (Owner { ty: domain.ty, row: &domain.row, start: self.start_of(domain) }, vec![]);
         let mut rest = domain.rest.as_deref().cloned();
+        let mut lost = 0;
         while let Some((more, under)) = rest.map(|it| self.unfold(owner, &it, &[])).transpose()?.flatten() {
+            // A page on which all are lost takes as long as any other.
+            lost += if more.is_empty() { PAGE } else { 0 };
             all.extend(more);
-            self.allow(all.len(), domain.ty)?;
+            self.allow(all.len() + lost, domain.ty)?;
             rest = Some(under);
         }
         let all = self.note_seen(all);

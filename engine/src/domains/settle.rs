@@ -127,6 +127,7 @@ impl<'a> Desk<'a> {
         }
         arrivals.extend(&started.column(0)[delta.set_up..]);
         arrivals.sort_unstable();
+        arrivals.dedup();
         for id in arrivals {
             owners.extend(self.take_in(Node { ty, id }, domains)?);
         }

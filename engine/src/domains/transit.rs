@@ -11,6 +11,9 @@ use super::rest::Rest;
 use super::{Domains, Node, Row, Site};
 use crate::error::Error;
 
+/// After a great loss the survivors lie far apart. One tick looks for them through this many pages that have none.
+const MOST_EMPTY_PAGES: usize = 1024;
+
 impl Desk<'_> {
     fn set_awake(&mut self, node: Node, is_awake: bool) {
         let (kin, column, mut was) = (self.site.kin(node.ty), self.site.child(node.ty).awake, is_awake);
@@ -54,11 +57,13 @@ impl Desk<'_> {
             return Ok(wanted - left);
         };
         let (owner, mut rest, mut spare) = (self.as_owner(node.ty, &row), was.clone(), vec![]);
-        while left > 0 {
+        let mut empty_pages = 0;
+        while left > 0 && empty_pages < MOST_EMPTY_PAGES {
             let Some((mut sleepers, under)) = site.unfold(owner, &rest, &self.events)? else {
                 rest.is_barren |= site.latent(node.ty, &row, &rest) > 0;
                 break;
             };
+            empty_pages += usize::from(sleepers.is_empty());
             (spare, rest) = (sleepers.split_off(sleepers.len().min(left as usize)), under);
             left -= sleepers.len() as i64;
             site.allow((wanted - left) as usize, node.ty)?;

@@ -93,7 +93,10 @@ fn update(table: &mut Table, layout: Layout, log: &Log) {
 
 /// Within a tick, ends come before starts.
 fn end(table: &mut Table, layout: Layout, log: &Log) {
-    let (_, slots) = current(table, layout, log, |started, tick| started < tick);
+    let (_, mut slots) = current(table, layout, log, |started, tick| started < tick);
+    // A child that is ended in its sleep leaves its table twice.
+    slots.sort_unstable();
+    slots.dedup();
     table.remove(&slots);
 }
 

@@ -111,6 +111,9 @@ pub(crate) fn read_source(path: &Path) -> Result<String, String> {
     std::fs::File::open(path)
         .and_then(|file| file.take(most as u64 + 1).read_to_end(&mut bytes))
         .map_err(|error| error.to_string())?;
+    if path.is_file() && whilom_storage::is_world(path).unwrap_or(false) {
+        return Err("it is a saved world, and not a program".into());
+    }
     if bytes.len() > most {
         return Err(format!("it is longer than {most} bytes, which is the limit for a program's file"));
     }

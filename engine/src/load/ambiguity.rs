@@ -33,6 +33,9 @@ pub(super) struct Convention {
     /// Whether the statement names the way.
     fixed: bool,
     shown: [bool; 2],
+    /// Whether the rows that a `when` passes over are read too, and what those have shown.
+    pub listens: bool,
+    overheard: [bool; 2],
     /// The first value of the greatest doubt, with its line.
     doubtful: Option<(Doubt, u64, String)>,
     first_doubt: Option<u64>,
@@ -69,6 +72,15 @@ impl Convention {
         self.way
     }
 
+    pub fn overhear(&mut self, other: &Self) {
+        self.overheard = either(self.overheard, other.shown);
+    }
+
+    /// A value that was in doubt, if the column had no other that shows the way.
+    pub fn undecided(&self) -> Option<&str> {
+        self.doubtful.as_ref().filter(|_| self.shown == [false; 2]).map(|(.., text)| &**text)
+    }
+
     /// Whether a value on this line or above it was in doubt.
     pub fn doubts_by(&self, line: Option<u64>) -> bool {
         self.first_doubt.is_some() && self.first_doubt <= line
@@ -77,6 +89,7 @@ impl Convention {
     /// Adds what the next block has shown. `first_line` is that block's.
     pub fn absorb(&mut self, block: Self, first_line: u64) {
         self.shown = either(self.shown, block.shown);
+        self.overheard = either(self.overheard, block.overheard);
         self.first_doubt = self.first_doubt.or(block.first_doubt.map(|line| first_line + line));
         if let Some((doubt, line, text)) = block.doubtful {
             self.line = first_line + line;
@@ -93,6 +106,13 @@ fn is_date(reading: Reading) -> bool {
     matches!(reading, Reading::Time(TimeFormat::Date))
 }
 
+/// The conventions with which to look at the rows that a `when` passed over, if those that it kept leave a doubt.
+pub(super) fn listeners(plan: &Plan, seen: &[Convention]) -> Option<Vec<Convention>> {
+    let mut all = Convention::all(plan);
+    all.iter_mut().zip(seen).for_each(|(it, seen)| it.listens = !plan.tests.is_empty() && seen.undecided().is_some());
+    all.iter().any(|it| it.listens).then_some(all)
+}
+
 /// The conventions with which to read the file again, if what it has shown goes against those with which it was read.
 pub(super) fn settle(plan: &Plan, seen: &[Convention]) -> Result<Option<Vec<Convention>>, Problem> {
     let mut settled = Convention::all(plan);
@@ -102,7 +122,9 @@ pub(super) fn settle(plan: &Plan, seen: &[Convention]) -> Result<Option<Vec<Conv
         let alike =
             plan.sources.iter().zip(seen).filter(|(other, _)| is_date(other.reading) == is_date(source.reading));
         let in_file = alike.fold([false; 2], |shown, (_, other)| either(shown, other.shown));
-        settled[at].way = match (own.shown, in_file, doubt) {
+        // Rows of other kinds may use a column for other things, so they count only if they agree.
+        let in_column = if own.overheard[0] == own.overheard[1] { own.shown } else { own.overheard };
+        settled[at].way = match (in_column, in_file, doubt) {
             ([true, false], ..) | ([false, false], [true, false], _) => Way::Assumed,
             ([false, true], ..) | ([false, false], [false, true], Doubt::Real) => Way::Other,
             ([false, false], [false, false] | [true, true], Doubt::Slight) => Way::Assumed,

@@ -67,6 +67,14 @@ impl<'p> CellReader<'p> {
         plain.map_or_else(|| self.read_any(source, text.trim(), form, line), Ok)
     }
 
+    /// Notes which way a cell is written, in a row that is not loaded.
+    pub fn overhear(&mut self, source: usize, text: &str, form: Form) {
+        let own = std::mem::take(&mut self.conventions[source]);
+        _ = self.read(source, text, form, 0);
+        let heard = std::mem::replace(&mut self.conventions[source], own);
+        self.conventions[source].overhear(&heard);
+    }
+
     #[inline(never)]
     fn read_any(&mut self, source: usize, text: &str, form: Form, line: u64) -> Result<Word, Fault> {
         let reading = self.plan.sources[source].reading;
@@ -74,9 +82,10 @@ impl<'p> CellReader<'p> {
         // A pattern may have full-width characters of its own.
         let text =
             narrowed.as_deref().filter(|_| !matches!(reading, Reading::Time(TimeFormat::Pattern(_)))).unwrap_or(text);
-        let is_float = matches!(reading, Reading::Float);
+        let (is_int, is_float) = (matches!(reading, Reading::Int), matches!(reading, Reading::Float));
         let doubt = |is_real| if is_real { Doubt::Real } else { Doubt::Slight };
-        let doubts = Doubts { point: doubt(self.has_semicolons), comma: doubt(self.has_semicolons || is_float) };
+        let doubts =
+            Doubts { point: doubt(self.has_semicolons || is_int), comma: doubt(self.has_semicolons || is_float) };
         let convention = &mut self.conventions[source];
         (convention.line, convention.contradicted) = (line, false);
         let mut cell = Cell { text, form, convention, doubts };
@@ -85,6 +94,7 @@ impl<'p> CellReader<'p> {
             // As PostgreSQL and DuckDB write an end that never comes.
             Reading::Time(_) if text == "infinity" => Ok(ESCHATON),
             Reading::Int | Reading::Time(_) if number::is_rounded(text) => Err(Fault::Rounded),
+            Reading::Int if number::has_been_a_float(text) => Err(Fault::Inexact),
             Reading::Int | Reading::Time(TimeFormat::Ticks) => cell.int(),
             Reading::Float => cell.number().and_then(|number| number.float().map(from_float).ok_or(Fault::TooLarge)),
             Reading::Text => Ok(self.texts.intern(text, &self.plan.vocabulary.texts)),
@@ -179,7 +189,7 @@ fn is_one_of(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
-fn boolean(text: &str) -> Result<Word, Fault> {
+pub(super) fn boolean(text: &str) -> Result<Word, Fault> {
     // A data frame turns a column of 0 and 1 into floats when one of its values is missing.
     let text = text.strip_suffix(".0").unwrap_or(text);
     [FALSE, TRUE].iter().position(|words| is_one_of(text, words)).map(|at| at as Word).ok_or(Fault::Unreadable)

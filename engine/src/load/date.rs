@@ -65,6 +65,17 @@ pub(super) fn read_as(text: &str, pattern: &str) -> Option<DateTime> {
     parts.to_datetime().ok()?.checked_sub(SignedDuration::from_secs(offset.into())).ok()
 }
 
+/// Whether a text would be a date if its year had four digits.
+pub(super) fn lacks_its_century(text: &str) -> bool {
+    use Part::{Month, Small};
+    let date = date_and_time(text).map_or(text.into(), |(date, _)| date);
+    let parts = parts(&date).unwrap_or_default();
+    matches!(
+        parts[..],
+        [Small(_), Small(_) | Month(_), Small(_)] | [Month(_), Small(_)] | [Month(_), Small(_), Small(_)]
+    )
+}
+
 fn spelled(text: &str, convention: &mut Convention) -> Option<DateTime> {
     let Some((date, time)) = date_and_time(text) else { return Some(day(text, text, convention)?.into()) };
     let since_midnight = time_of_day(&time)?;

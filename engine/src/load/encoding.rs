@@ -58,11 +58,24 @@ impl Survey {
                 self.unlikely += run.len();
             }
         }
+        self.unlikely += bytes.windows(3).filter(|&three| is_misplaced(three)).count();
         self
     }
 
     pub fn is_western(self) -> bool {
         self.unlikely * 10 <= self.high
+    }
+}
+
+/// A sign such as `³` inside a word, as Polish has in Windows-1250, or `Ž` after a small letter, as a Mac has for `é`.
+fn is_misplaced(three: &[u8]) -> bool {
+    let is_letter = |byte: u8| byte.is_ascii_alphabetic() || byte >= 0xc0;
+    match *three {
+        [before, 0x87..=0x89 | 0x98 | 0xa5 | 0xaf | 0xb3 | 0xb9 | 0xbe | 0xbf, after] => {
+            is_letter(before) && is_letter(after)
+        }
+        [before, 0x8a | 0x8c | 0x8e | 0x9f, _] => before.is_ascii_lowercase(),
+        _ => false,
     }
 }
 

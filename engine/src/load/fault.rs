@@ -2,6 +2,8 @@
 
 use whilom_query::program::TimeFormat;
 
+use super::ambiguity::Convention;
+use super::date;
 use super::names::closest;
 use super::plan::Reading;
 use super::problem::{Problem, quote};
@@ -18,6 +20,8 @@ pub(super) enum Fault {
     TooLarge,
     /// It has lost its last digits.
     Rounded,
+    /// It is a long int that has been kept as a float.
+    Inexact,
     Nested,
     Opaque,
 }
@@ -50,6 +54,8 @@ impl Fault {
             (Self::TooLarge, _) => problem("does not fit in an int").help("declare the field as `text` or `float`"),
             (Self::Rounded, _) => problem("looks like a long number that a spreadsheet has cut to six digits")
                 .help("use the original file, or format the column as numbers with no decimals and save it again"),
+            (Self::Inexact, _) => problem("looks like a long int that has lost its last digits as a float")
+                .help("in pandas, read the original column as `Int64` or as text, and save it again"),
             (Self::NotWhole, Reading::Int) => problem("is not a whole number").help("declare the field as `float`"),
             (Self::NotWhole, _) => problem("is not a whole number"),
             (_, Reading::Int | Reading::Float) if text.contains(['$', '€', '£', '¥', '₹', '%']) => {
@@ -75,14 +81,21 @@ impl Fault {
                     "say what it counts, with `year(column)`, `unix(column)`, `unix_ms(column)` or `ticks(column)`; \
                  if it is a spreadsheet's day number, format the column as dates and save it again",
                 ),
+            (_, Reading::Time(TimeFormat::Date)) if date::lacks_its_century(text) => {
+                problem("has a year of two digits").help(
+                    "save it with years of four; or give its pattern, as in `date(column, \"%d/%m/%y\")` or \
+                     `date(column, \"%d-%b-%y\")`, where `%y` is a year from 1969 to 2068",
+                )
+            }
             (_, Reading::Time(TimeFormat::Date)) => problem("is not a date")
                 .help("write it as 1950-06-01, or give its pattern, as in `date(column, \"%d/%m/%y\")`"),
             (_, Reading::Time(TimeFormat::Pattern(pattern))) => {
                 problem(&format!("is not a date of the form {pattern:?}"))
             }
-            (_, Reading::Time(TimeFormat::Ticks)) => {
+            (_, Reading::Time(TimeFormat::Ticks)) if date::read(text, &mut Convention::default()).is_some() => {
                 problem("is not a number of ticks").help("a column of dates needs a `calendar`")
             }
+            (_, Reading::Time(TimeFormat::Ticks)) => problem("is not a number of ticks"),
             (_, Reading::Time(TimeFormat::Year)) => problem("is not a year"),
             (_, Reading::Time(_)) => problem("is not a unix time"),
         }

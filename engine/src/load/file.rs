@@ -104,6 +104,10 @@ impl Reader<'_> {
     /// Reads the file, and once more if its dates or numbers turn out to be written the other way.
     fn read_as(&self, encoding: &'static Encoding) -> Result<FileRows, Stop> {
         let mut read = self.pass(encoding, &Convention::all(self.plan))?;
+        if let Some(listeners) = ambiguity::listeners(self.plan, &read.conventions) {
+            drop(read);
+            read = self.pass(encoding, &listeners)?;
+        }
         if let Some(conventions) = ambiguity::settle(self.plan, &read.conventions)? {
             drop(read);
             read = self.pass(encoding, &conventions)?;

@@ -2,20 +2,45 @@
 
 use whilom_query::program::RowTest;
 
+use super::ambiguity::{Convention, Doubt};
 use super::names::narrow;
+use super::number::{Doubts, Plain, short_int};
+use super::{cell, date};
 
 #[inline]
 pub(super) fn passes(test: &RowTest, text: &str) -> bool {
     is_among(text, &test.values) != test.negated
 }
 
-/// Case and width do not count, nor the `.0` that a data frame puts after a whole number.
+/// Case and width do not count, nor how a number, a bool or a date is spelt.
 pub(super) fn is_among(text: &str, values: &[String]) -> bool {
     let text = text.trim();
-    values.iter().any(|value| match text.is_ascii() {
-        true => text.eq_ignore_ascii_case(value) || text.strip_suffix(".0") == Some(value),
-        false => folded(text).eq(folded(value)),
+    values.iter().any(|value| {
+        let is_same = if text.is_ascii() { text.eq_ignore_ascii_case(value) } else { folded(text).eq(folded(value)) };
+        is_same || is_respelling(text, value)
     })
+}
+
+/// `007` is not `7`, nor `1.10` `1.1`, since they may be codes and versions.
+#[inline]
+fn is_respelling(text: &str, value: &str) -> bool {
+    match value.as_bytes() {
+        b"true" | b"false" => cell::boolean(text) == Ok((value == "true").into()),
+        [b'0'..=b'9', _, _, _, b'-', _, _, b'-', ..] => {
+            text.contains(&value[..4])
+                && date::iso(value).is_some_and(|it| date::read(text, &mut Convention::default()) == Some(it))
+        }
+        [b'0', b'0'..=b'9', ..] => false,
+        [b'-' | b'0'..=b'9', ..] if short_int(text).is_none() => match short_int(value) {
+            Some(int) => {
+                let doubts = Doubts { point: Doubt::Slight, comma: Doubt::Slight };
+                Plain::read(text, &mut Convention::default(), doubts).and_then(|it| it.scaled(0))
+                    == Some((int.into(), true))
+            }
+            None => text.split_once(',').is_some_and(|parts| value.split_once('.') == Some(parts)),
+        },
+        _ => false,
+    }
 }
 
 /// A value that a cell fails to be, though they have the same letters and digits.

@@ -57,7 +57,7 @@ impl FileRows {
 
     /// JSON has no header, so a misspelt key would give every row its default in silence.
     pub fn warn_of_unseen_keys(&mut self, plan: &Plan) {
-        for field in plan.fields.iter().chain(&plan.end).filter(|field| field.mapped) {
+        for field in plan.fields.iter().chain(&plan.end).filter(|field| field.mapped || field.is_amount) {
             if !self.filled[field.sources.clone()].contains(&true) {
                 self.warnings.push(Problem::new(format!("no row has a value for {}", plan.label(field))));
             }

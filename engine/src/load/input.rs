@@ -21,10 +21,13 @@ const FREE_EXPANSION: u64 = 64 << 20;
 /// How much of a text is looked at to tell whether it is one JSON list.
 const DOCUMENT_HEAD_BYTES: u64 = 64 << 10;
 
+const WORLD: &[u8] = b"redb\x1a\n";
 const GZIP: &[u8] = b"\x1f\x8b";
 /// Files that are taken for tables by mistake, by their first bytes.
-const NOT_TEXT: [(&[u8], &str); 10] = [
-    (b"redb\x1a\n", "a saved world"),
+const NOT_TEXT: [(&[u8], &str); 12] = [
+    (WORLD, "a saved world"),
+    (b"<?xml ", "XML"),
+    (b"<!DOCTYPE html", "a web page"),
     (b"PK\x03\x04", "a zip archive or a workbook"),
     (b"\xd0\xcf\x11\xe0", "an Excel workbook"),
     (b"PAR1\x15", "a Parquet file inside gzip"),
@@ -102,7 +105,11 @@ impl Input {
             (head, rest) = split_head(Box::new(Gunzip::new(Box::new(Cursor::new(head).chain(rest)))))?;
         }
         if let Some((_, what)) = NOT_TEXT.iter().find(|(magic, _)| head.starts_with(magic)) {
-            return Err(Problem::new(format!("it is {what}")).help("save it as CSV, JSON Lines or Parquet"));
+            let help = match head.starts_with(WORLD) {
+                true => "`whilom export` writes its history as tables",
+                false => "save it as CSV, JSON Lines or Parquet",
+            };
+            return Err(Problem::new(format!("it is {what}")).help(help));
         }
         let encoding = encoding::evident(&head).unwrap_or(encoding);
         head.drain(..Encoding::for_bom(&head).map_or(0, |(_, length)| length));

@@ -139,7 +139,8 @@ impl<'a> Records<'a> for JsonLines<'a> {
     fn next(&mut self, record: &mut Record<'a>) -> bool {
         while !self.rest.is_empty() {
             record.reset(self.lines, self.found.len());
-            let line = self.next_line();
+            // Each of the files that were joined may have had a byte-order mark.
+            let line = self.next_line().trim_start_matches('\u{feff}');
             if !line.trim_ascii().is_empty() {
                 record.flaw = self.read(line, record).err().map(Flaw::Json);
                 self.met.iter_mut().zip(&self.found).for_each(|(met, found)| *met |= found.is_some());

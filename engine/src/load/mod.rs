@@ -48,6 +48,7 @@ pub use encoding::{decode_text, unicode_stream};
 pub use import::import;
 use jobs::Job;
 pub(crate) use names::closest;
+pub(crate) use report::moment;
 use series::Rows;
 
 /// What a loaded row does in its tick.
@@ -95,6 +96,11 @@ pub(crate) fn load(program: &Program, files: &[(String, PathBuf)], scope: Scope)
     load_in_blocks(program, files, scope, blocks::BLOCK_BYTES)
 }
 
+/// The files that [`load`] would read.
+pub(crate) fn paths(program: &Program, files: &[(String, PathBuf)]) -> Vec<PathBuf> {
+    jobs::list(program, files, Scope::Program).unwrap_or_default().into_iter().map(|job| job.path).collect()
+}
+
 fn load_in_blocks(program: &Program, files: &[(String, PathBuf)], scope: Scope, size: usize) -> Result<Loaded, String> {
     let jobs = jobs::list(program, files, scope)?;
     let mut loaded = Loaded::default();
@@ -138,6 +144,9 @@ fn load_type(program: &Program, ty: TypeId, jobs: &[&Job], size: usize, loaded: 
     for (effect, mut rows) in [(instant, instants), (Effect::Start, starts), (Effect::End, ends)] {
         rows.sort_by_tick();
         duplicates += rows.remove_duplicates();
+        if effect == Effect::Start && matches!(def.kind, Kind::Existent) && !has_intervals && def.columns.len() > 1 {
+            report::restarts(def, rows.repeated_ids(), loaded);
+        }
         if rows.len() > 0 {
             loaded.series.push(rows.into_series(ty, effect));
         }

@@ -7,6 +7,9 @@ use super::ambiguity::{Convention, Doubt, Way};
 /// What is only ever put between thousands.
 const GROUP_MARKS: [char; 7] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '\u{2019}', '_'];
 
+/// A float holds every int up to this.
+pub(super) const EXACT_INTS: f64 = (1u64 << 53) as f64;
+
 /// A number as Rust writes it, with no thousands marks.
 pub(super) struct Plain(SmallVec<[u8; 32]>);
 
@@ -41,8 +44,16 @@ pub(super) fn evident_float(text: &str, convention: &mut Convention) -> Option<f
 
 /// Whether it is what Excel leaves of a number of twelve digits or more, such as `1.70407E+12`.
 pub(super) fn is_rounded(text: &str) -> bool {
-    let (digits, exponent) = text.trim_start_matches('-').split_once("E+").unwrap_or_default();
-    matches!(digits.as_bytes(), [_, b'.' | b',', _, _, _, _, b'1'..=b'9']) && matches!(exponent.parse(), Ok(11..=99))
+    let (digits, exponent) = text.trim_start_matches('-').split_once(['E', 'e']).unwrap_or_default();
+    // Zeros at the end of its six digits are left off.
+    let is_cut = matches!(digits.as_bytes(), [_, b'.' | b',', .., b'1'..=b'9']) && (5..=7).contains(&digits.len());
+    is_cut && matches!(exponent.parse(), Ok(11..=99))
+}
+
+/// Whether it is written as a float, with all of a float's digits, and is too large for one to hold every int.
+pub(super) fn has_been_a_float(text: &str) -> bool {
+    let digits = text.split(['e', 'E']).next().unwrap_or(text).trim_end_matches(['0', '.']);
+    text.contains('.') && digits.len() >= 15 && text.parse::<f64>().is_ok_and(|it| it.abs() > EXACT_INTS)
 }
 
 impl Plain {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use whilom_query::program::{FileColumn, Load, LoadOptions, LoadTime, Program, RowTest, TimeColumn, TimeFormat};
+use whilom_query::program::{FileColumn, Kind, Load, LoadOptions, LoadTime, Program, RowTest, TimeColumn, TimeFormat};
 use whilom_query::value::{Base, Enum, NONE, Ty, Vocabulary, Word};
 
 use super::clock::Clock;
@@ -43,6 +43,8 @@ pub(super) struct Field<'p> {
     pub default: Option<Word>,
     /// Whether the statement names its columns.
     pub mapped: bool,
+    /// Whether it is an affinity's value, whose default of 0 is seldom meant for a row of a file.
+    pub is_amount: bool,
 }
 
 pub(super) struct Plan<'p> {
@@ -71,6 +73,9 @@ impl<'p> Plan<'p> {
                 mapped: !mapping.is_empty(),
                 ..field
             });
+        }
+        if let (Kind::Affinity(_), Some(value)) = (&program.ty(load.ty).kind, plan.fields.last_mut()) {
+            value.is_amount = value.default == Some(0) && matches!(load.time, LoadTime::At(_) | LoadTime::Undated);
         }
         (plan.start, plan.end) = match &load.time {
             LoadTime::Undated => (None, None),
@@ -114,7 +119,7 @@ impl<'p> Plan<'p> {
     fn field(&mut self, sources: impl IntoIterator<Item = (FileColumn, Reading<'p>)>) -> Field<'p> {
         let first = self.sources.len();
         self.sources.extend(sources.into_iter().map(|(column, reading)| Source { column, reading }));
-        Field { name: None, sources: first..self.sources.len(), default: None, mapped: true }
+        Field { name: None, sources: first..self.sources.len(), default: None, mapped: true, is_amount: false }
     }
 
     fn time(&mut self, times: &'p [TimeColumn]) -> Field<'p> {

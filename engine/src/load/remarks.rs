@@ -17,11 +17,24 @@ pub(super) enum Remark {
     Header,
     /// It has a text such as `NA` in a field that can do without a value.
     Marker,
+    /// It gives an affinity no value, and so makes it 0.
+    Zeroed,
+    /// One of its cells is in quotes that hold what look like further rows.
+    Swallowing,
 }
 
 impl Remark {
-    pub const ALL: [Self; 7] =
-        [Self::Bad, Self::Short, Self::Wide, Self::Near, Self::Total, Self::Header, Self::Marker];
+    pub const ALL: [Self; 9] = [
+        Self::Bad,
+        Self::Short,
+        Self::Wide,
+        Self::Near,
+        Self::Total,
+        Self::Header,
+        Self::Marker,
+        Self::Zeroed,
+        Self::Swallowing,
+    ];
 }
 
 #[derive(Default)]

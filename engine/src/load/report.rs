@@ -36,6 +36,8 @@ pub(super) fn file(program: &Program, job: &Job, read: &FileRows, loaded: &mut L
             Remark::Near => format!("`when` passed over {} of {file} for punctuation alone", count(n, "row")),
             Remark::Header => format!("passed over {} of {file}", count(n, "line")),
             Remark::Marker => format!("kept {} of {file} as text that may stand for none", count(n, "cell")),
+            Remark::Zeroed => format!("took 0 for {} of {file} with no value", count(n, "row")),
+            Remark::Swallowing => format!("{file} has {} whose quotes may have swallowed rows", count(n, "cell")),
             // Several are more likely a name than a sum.
             Remark::Total if n > 1 => continue,
             Remark::Total => {
@@ -72,8 +74,18 @@ pub(super) fn duplicates(def: &TypeDef, duplicates: usize, loaded: &mut Loaded) 
     }
 }
 
+pub(super) fn restarts(def: &TypeDef, repeated: usize, loaded: &mut Loaded) {
+    if repeated > 0 {
+        let rows = count(repeated as u64, "row");
+        loaded.warnings.push(format!(
+            "{}: passed over the values of {rows} with the id of an earlier one: an id starts only once",
+            def.name
+        ));
+    }
+}
+
 /// A tick as its date, with the time of day if it has one.
-pub(super) fn moment(vocabulary: &Vocabulary, tick: Tick) -> String {
+pub(crate) fn moment(vocabulary: &Vocabulary, tick: Tick) -> String {
     match vocabulary.calendar.and_then(|calendar| calendar.moment(tick)) {
         Some(moment) if moment == moment.start_of_day() => moment.date().to_string(),
         Some(moment) => moment.to_string(),

@@ -135,6 +135,14 @@ impl Rows {
         keep.len() - seen.len()
     }
 
+    /// How many rows have the first column of another, and differ from it in the rest.
+    pub fn repeated_ids(&self) -> usize {
+        let mut rows: Vec<_> =
+            (0..self.len()).map(|row| (self.columns[0][row], self.hash(row, self.columns.len()))).collect();
+        rows.par_sort_unstable();
+        rows.windows(2).filter(|pair| pair[0].0 == pair[1].0 && pair[0].1 != pair[1].1).count()
+    }
+
     /// A hash of a row's first `width` columns.
     #[inline]
     pub fn hash(&self, row: usize, width: usize) -> u64 {

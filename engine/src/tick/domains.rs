@@ -5,9 +5,8 @@ use whilom_query::program::{Action, Arg, Assignment, Cond, Head, Mark, Phase, Re
 use whilom_query::value::word::{to_float, to_int};
 use whilom_query::value::{Base, NONE, TypeId, Word};
 
-use super::ends::named_by;
 use super::heads::Solutions;
-use super::{Books, Draft, Effect, Proposal, Rank, Transaction};
+use super::{Books, Effect, Proposal, Rank, Transaction};
 use crate::domains::{Domains, Edits, GENERATED, Node, Orders, found};
 use crate::error::{Error, Warning};
 use crate::exec::{Scene, Sight};
@@ -203,63 +202,6 @@ impl Transaction<'_> {
             let help = "raise the `drift`, or the bounds of a sleeping domain will not hold what its members would do";
             self.books.warnings.push(Warning::placed(&self.program.sources, warning.help(help)));
             self.books.hasty.insert(rank);
-        }
-    }
-
-    /// Whether each child that is proposed to start has an owner, and is not a sleeper who has started already.
-    pub(super) fn may_start(&self, ty: TypeId, rows: &Rows) -> Option<Vec<bool>> {
-        let child = self.program.tree.child(ty)?;
-        let (owners, mut slots) = (rows.column(child.column), vec![]);
-        self.moment.state.table(child.owner).find(&[owners], rows.len(), &mut slots);
-        let (ending, started) =
-            (self.are_ending(child.owner, &slots), |ty| self.moment.changes.delta(ty).started.rows().column(0));
-        let along = if child.owner == ty { rows.column(0) } else { &[] };
-        let new_owners: hashbrown::HashSet<Word> =
-            started(child.owner).iter().chain(along).copied().chain([NONE]).collect();
-        let summoned: hashbrown::HashSet<Word> = started(ty).iter().copied().collect();
-        let has_owner =
-            |row: usize| if slots[row] == ABSENT { new_owners.contains(&owners[row]) } else { !ending(row) };
-        Some((0..rows.len()).map(|row| has_owner(row) && !summoned.contains(&rows.column(0)[row])).collect())
-    }
-
-    /// Ends the sleepers that have been given rows only to be ended. History has their ends, and no rows before those.
-    pub(super) fn end_sleepers(&mut self, ty: TypeId) {
-        let (Some(child), started) = (self.program.tree.child(ty), &self.moment.changes.delta(ty).started) else {
-            return;
-        };
-        let Draft { proposals, lasts, .. } = &mut self.books.types[ty.index()].draft;
-        let mut ending: Vec<Slot> =
-            proposals.iter().flat_map(|it| named_by(it, self.program.ty(ty), started, 0)).collect();
-        ending.retain(|&at| !Mark::Born.is_in(started.rows().column(child.mark)[at as usize]));
-        if ending.is_empty() {
-            return;
-        }
-        ending.sort_unstable();
-        ending.dedup();
-        let left = started.rows().positions(|at| ending.binary_search(&(at as Slot)).is_err());
-        *lasts = left.iter().filter_map(|&at| lasts.get(at as usize).copied()).collect();
-        let (ended, left) = (started.rows().gather(&ending), started.rows().gather(&left));
-        let delta = self.moment.changes.delta_mut(ty);
-        delta.ended.append(&ended);
-        delta.started = left.into();
-    }
-
-    /// Ends the children whose owners end, unless they are being moved.
-    pub(super) fn end_orphans(&mut self, ty: TypeId) {
-        let Some(child) = self.program.tree.child(ty) else { return };
-        let mut seen = 0;
-        while let owners @ [_, ..] = &self.moment.changes.delta(child.owner).ended.rows().column(0)[seen..] {
-            let (table, proposals) = (self.moment.state.table(ty), &self.books.types[ty.index()].draft.proposals);
-            let moves =
-                proposals.iter().filter(|it| matches!(it.effect, Effect::Set { column, .. } if column == child.column));
-            let moving: hashbrown::HashSet<Word> = moves.flat_map(|it| it.rows.column(0)).copied().collect();
-            let mut slots: Vec<Slot> =
-                table.index(&[child.column]).matches(&[owners], owners.len()).map(|it| it.1).collect();
-            slots.retain(|&slot| !moving.contains(&table.rows().column(0)[slot as usize]));
-            seen += owners.len();
-            if !slots.is_empty() {
-                self.end_slots(ty, slots);
-            }
         }
     }
 }

@@ -20,6 +20,11 @@ impl Transaction<'_> {
         let (mut unstarted, mut dropped, mut ending) = (vec![], vec![], vec![]);
         for Edit { row, is_gone, slot, started: start, updated: update } in &mut edits {
             let is_own = mark.map_or(program.tree.get(ty).is_none(), |at| !Mark::Born.is_in(row[at]));
+            // A sleeper that has been given a row in this tick is compared with that.
+            let (before, place) =
+                if *slot == ABSENT && is_own && mark.is_some() { (&started, *start) } else { (state, *slot) };
+            let differs = |at: usize| before.column(at).get(place as usize).is_some_and(|&it| it != row[at]);
+            let mask = if *is_gone || place == ABSENT { 0 } else { changed_features(program, ty, shown, differs) };
             match (*slot, *start, *update) {
                 (ABSENT, ..) if *is_gone => unstarted.push(*start),
                 _ if *is_gone => {
@@ -32,10 +37,9 @@ impl Transaction<'_> {
                     row.push(now);
                     starts.push(&row[..]);
                 }
-                (ABSENT, _, ABSENT) if is_own => overwrite(&mut started, *start, row),
+                (ABSENT, _, ABSENT) if is_own && mask == 0 => overwrite(&mut started, *start, row),
                 _ => {
-                    let differs = |at: usize| state.column(at).get(*slot as usize).is_some_and(|&it| it != row[at]);
-                    row.push(changed_features(program, ty, shown, differs));
+                    row.push(mask);
                     if *update != ABSENT {
                         overwrite(&mut updated, *update, row);
                         continue;

@@ -65,7 +65,7 @@ impl Transaction<'_> {
         self.end_sleepers(ty);
         let (def, table) = (self.def(ty), self.moment.state.table(ty));
         if table.is_empty() {
-            return;
+            return self.end_orphans(ty);
         }
         let draft = &mut self.books.types[ty.index()].draft;
         let mut slots = std::mem::take(&mut draft.replaced);

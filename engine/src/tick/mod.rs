@@ -3,6 +3,7 @@
 //! Nothing here touches the state until [`Transaction::commit`], so every rule sees the tick before.
 
 mod alarms;
+mod children;
 mod commit;
 mod domains;
 mod edits;
@@ -49,9 +50,17 @@ pub(crate) struct Bookkeeping {
     followers: Vec<TypeId>,
     /// Computes its rate of decay from its keys.
     rate: Option<Solver>,
-    /// Loaded rows that were dropped for a missing participant, since they were last reported.
-    pub dropped: u64,
+    pub dropped: Dropped,
     draft: Draft,
+}
+
+/// Facts and loaded rows that have had no effect, since they were last reported.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Dropped {
+    /// A participant was missing.
+    pub orphaned: u64,
+    /// One side was in another exclusive pair.
+    pub unpaired: u64,
 }
 
 /// One type's part in the tick that is under way.

@@ -99,7 +99,7 @@ impl Transaction<'_> {
                 .filter(|&row| !have[row] && (!def.symmetric || rows.column(0)[row] <= rows.column(1)[row]))
                 .count();
         }
-        self.books.types[ty.index()].dropped += dropped as u64;
+        self.books.types[ty.index()].dropped.orphaned += dropped as u64;
     }
 
     fn declared_types(&self, ty: TypeId) -> Vec<Ty> {
@@ -169,9 +169,12 @@ impl Transaction<'_> {
         let (mut taken, ending) = (vec![false; sides.len()], self.are_ending(ty, &slots));
         holders.iter().enumerate().for_each(|(nth, &side)| taken[side] |= !ending(nth));
         let mut order = self.smallest_first(ty, candidates);
+        let given = |it: &Candidates| (0..it.rows.len()).filter(|&row| it.rank(row) == Rank::DATA).count() as u64;
         keep_disjoint_pairs(&mut order, [&left, &right], &mut taken);
+        let proposed = given(candidates);
         candidates.rows = rows.gather(&order);
         candidates.rows.mirror();
+        self.books.types[ty.index()].dropped.unpaired += proposed.saturating_sub(given(candidates)).div_ceil(2);
     }
 
     /// An id starts once, with one row.
@@ -186,12 +189,13 @@ impl Transaction<'_> {
             let [a, b] = [pair[0], pair[1]].map(|row| self.show_row(ty, &candidates.rows.row(row as usize)));
             let rank = candidates.rank(pair[0] as usize).max(candidates.rank(pair[1] as usize));
             let message = format!("one id of `{}` is started with two different rows: {a} and {b}", self.def(ty).name);
-            return Err(self.conflict(
-                ty,
-                rank,
-                message,
-                "give each its own id, as `new` does, or choose one row with `argmin` or `pick`",
-            ));
+            let help = match rank {
+                Rank::DATA => {
+                    "remove one of them from the data or the facts, or load the rows as a `table` or an `event`"
+                }
+                _ => "give each its own id, as `new` does, or choose one row with `argmin` or `pick`",
+            };
+            return Err(self.conflict(ty, rank, message, help));
         }
         let top_ended = self.books.types[ty.index()].ids.top_ended;
         if !ids.iter().any(|&id| top_of(&[id], id_type) <= top_ended) {

@@ -1,6 +1,6 @@
 //! Settles the values of features and affinities: starts, then assignments, then additions, then the range.
 
-use whilom_query::program::{Assignment, Kind, Rate};
+use whilom_query::program::{Assignment, Kind, Mark, Rate};
 use whilom_query::value::scalar::Fault;
 use whilom_query::value::word::from_float;
 use whilom_query::value::{Base, ESCHATON, NONE, TypeId, Word};
@@ -63,6 +63,7 @@ impl Transaction<'_> {
             owners.extend(newborn);
         }
         let mut masks = vec![0; rows.len()];
+        let mark = self.program.tree.child(ty).map(|child| child.mark);
         for column in (1..declared).filter(|&column| targets.sets(column).next().is_some()) {
             let mut values = vec![0; targets.len()];
             owners.iter().zip(rows.column(column)).for_each(|(&at, &word)| values[at as usize] = word);
@@ -72,8 +73,9 @@ impl Transaction<'_> {
             }
         }
         let changed = rows.positions(|row| masks[row] != 0 && targets.valid[owners[row] as usize]);
-        // A row that is only starting is updated, but has no `.change`.
-        masks[slots.len()..].fill(0);
+        // A row that is only starting is updated, but has no `.change`. A sleeper's row is new, but it is not.
+        let is_starting = |&row: &usize| mark.is_none_or(|mark| Mark::Born.is_in(rows.column(mark)[row]));
+        (slots.len()..rows.len()).filter(is_starting).for_each(|row| masks[row] = 0);
         rows.push_column(masks);
         self.draft(ty).updated = changed.iter().map(|&row| slots.get(row as usize).copied()).collect();
         self.moment.changes.delta_mut(ty).updated.absorb(if changed.len() < rows.len() {

@@ -49,6 +49,7 @@ use crate::exec::Meter;
 use crate::history::Chronicle;
 use crate::ledger::{Ledger, NewFiles};
 use crate::machine::Machine;
+use crate::tick::Dropped;
 
 /// A program and its history.
 ///
@@ -87,6 +88,8 @@ pub struct World {
     /// Where its readers find its commits, once it has any.
     outlet: Option<reader::Outlet>,
     warnings: Vec<Warning>,
+    /// The warnings that queries have had.
+    slips: std::collections::HashSet<String>,
     load_notes: Vec<String>,
 }
 
@@ -161,12 +164,13 @@ impl World {
     fn gather_warnings(&mut self) {
         let Some(machine) = &mut self.machine else { return };
         self.warnings.append(&mut machine.books.warnings);
-        for (def, books) in
-            self.program.types.iter().zip(&mut machine.books.types).filter(|(_, books)| books.dropped > 0)
-        {
-            let (count, name) = (std::mem::take(&mut books.dropped), &def.name);
-            let rows = if count == 1 { "row was" } else { "rows were" };
-            self.warnings.push(Warning::new(format!("`{name}`: {count} {rows} dropped for a missing participant")));
+        for (def, books) in self.program.types.iter().zip(&mut machine.books.types) {
+            let Dropped { orphaned, unpaired } = std::mem::take(&mut books.dropped);
+            let causes = [(orphaned, "for a missing participant"), (unpaired, "because one side was in another pair")];
+            for (count, cause) in causes.into_iter().filter(|&(count, _)| count > 0) {
+                let rows = if count == 1 { "row was" } else { "rows were" };
+                self.warnings.push(Warning::new(format!("`{}`: {count} {rows} dropped {cause}", def.name)));
+            }
         }
     }
 

@@ -1,6 +1,6 @@
 //! Makes a world from a program, or opens one that was saved.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use whilom_query::program::Program;
@@ -75,6 +75,15 @@ pub(super) fn compile_new(
     Ok((ledger, program))
 }
 
+fn refuse_to_replace_inputs(out: &Path, program: &Program, options: &Options) -> Result<(), Error> {
+    let Ok(target) = out.canonicalize() else { return Ok(()) };
+    let sources = program.sources.0.iter().map(|source| PathBuf::from(&*source.name));
+    if sources.chain(load::paths(program, &options.loads)).any(|it| it.canonicalize().is_ok_and(|it| it == target)) {
+        return Err(Error::request(format!("the world would replace {}, from which it is made", out.display())));
+    }
+    Ok(())
+}
+
 impl World {
     /// Compiles a program's file, reads its data and runs tick 0.
     #[doc = example!(files: r#"assert_eq!(World::from_file(folder.join("asks.wh"), &Options::default())?.now(), 0);"#)]
@@ -93,7 +102,10 @@ impl World {
     pub(super) fn create(sources: Vec<Source>, files: NewFiles, options: &Options) -> Result<World, Error> {
         let (ledger, program) = compile_new(sources, files, options)?;
         let (store, home) = match &options.out {
-            Some(path) => (Store::create(path, options.replace)?, Home::Writing(path.clone())),
+            Some(path) => {
+                refuse_to_replace_inputs(path, &program, options)?;
+                (Store::create(path, options.replace)?, Home::Writing(path.clone()))
+            }
             None => (Store::temporary()?, Home::Nowhere),
         };
         let mut world = World::assemble(ledger, program, store, Head { now: -1, digest: 0 }, home, options)?;
@@ -178,6 +190,7 @@ impl World {
             keeping: Default::default(),
             outlet: None,
             warnings: vec![],
+            slips: Default::default(),
             load_notes: vec![],
         })
     }
@@ -191,9 +204,11 @@ impl World {
         else {
             return Ok(());
         };
-        let (name, tick, now) = (&self.program.ty(early.ty).name, early.ticks[0], self.now());
+        let [tick, now] = [early.ticks[0], self.now()].map(|tick| load::moment(&self.program.vocabulary, tick));
         let message = format!(
-            "a row of `{name}` is in tick {tick}, and the world is at tick {now}: only later rows can be appended"
+            "a row of `{}` is at {tick}, and the world is at {now}: only later rows can be appended\n\
+             help: give a file of the new rows alone, or run the program again on the whole file",
+            self.program.ty(early.ty).name
         );
         Err(Error::new(ErrorKind::Data, message))
     }

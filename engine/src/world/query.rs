@@ -10,7 +10,7 @@ use whilom_query::value::{Tick, Ty, TypeId, Vocabulary, Word};
 use super::World;
 use crate::Phrase;
 use crate::answer::{Answer, Column};
-use crate::error::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind, Warning};
 use crate::exec::{Scene, Sight, Solver};
 use crate::state::Moment;
 use crate::table::{Columns, RowSet, Rows, ranks, sorted};
@@ -40,6 +40,10 @@ impl World {
 
     fn answer(&mut self, query: &Phrase, tick: Tick) -> Result<Answer, Error> {
         let (query, program) = (query.as_query(&self.program)?, self.program.clone());
+        for warning in query.warnings.iter().map(|it| Warning::placed(&query.sources, it.clone())) {
+            // A watch asks the same in every tick.
+            self.warnings.extend(self.slips.insert(warning.to_string()).then_some(warning));
+        }
         let mut solver = Solver::new(&program, problem(&query));
         solver.is_gauged = true;
         let rows = self.with_scene(tick, &solver.reads.clone(), Some(&query), |scene| {

@@ -49,7 +49,7 @@ impl World {
         let outcome = self.check_ticks(machine, tick, watch);
         self.meter.limits = limits;
         machine.books.warnings.clear();
-        machine.books.types.iter_mut().for_each(|it| it.dropped = 0);
+        machine.books.types.iter_mut().for_each(|it| it.dropped = Default::default());
         outcome
     }
 

@@ -63,6 +63,9 @@ impl World {
         match self.query(format!("ticks = {text}")).map(|answer| answer.rows().collect::<Vec<_>>().concat()).as_deref()
         {
             Ok([Value::Int(int)]) => Ok(*int),
+            Err(error) if error.message().contains("rounds to zero ticks") => {
+                Err(Error::request(format!("{text:?} is less than half of a tick")))
+            }
             _ if self.program.vocabulary.calendar.is_none() => {
                 Err(Error::request(format!("{text:?} is not a number of ticks, and dates and days need a `calendar`")))
             }

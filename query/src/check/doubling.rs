@@ -1,8 +1,9 @@
 //! Warns of a rule that meets each pair of a symmetric type in both orders, and so does something twice.
 
 use crate::diagnostic::Diagnostic;
-use crate::program::{Action, Arg, Assignment, Chooser, Cond, Head, Node, Program, Rule, VarId};
+use crate::program::{Action, Arg, Assignment, Chooser, Cond, Expr, Feature, Head, Node, Program, Rule, VarId};
 use crate::source::Span;
+use crate::value::Word;
 use crate::value::scalar::Op;
 
 type Pair = [VarId; 2];
@@ -11,7 +12,10 @@ pub(super) fn doubled(program: &Program, rule: &Rule) -> Option<Diagnostic> {
     rule.body.iter().find_map(|cond| {
         let Cond::Atom(atom) = cond else { return None };
         let (ty, &[Arg::Bind(a), Arg::Bind(b), ..]) = (program.ty(atom.ty), &atom.args[..]) else { return None };
-        if !ty.symmetric || rule.body.iter().any(|cond| picks_one_order(cond, [a, b])) {
+        if !ty.symmetric
+            || rule.body.iter().any(|cond| picks_one_order(cond, [a, b]))
+            || traits(rule, a) != traits(rule, b)
+        {
             return None;
         }
         let (what, span) = doubled_part(program, rule, [a, b])?;
@@ -19,6 +23,18 @@ pub(super) fn doubled(program: &Program, rule: &Rule) -> Option<Diagnostic> {
         let message = format!("{what} happens twice for each pair, because `{}` is symmetric", ty.name);
         Some(Diagnostic::warning(span, message).help(format!("to meet each pair once, add `{a} < {b}`")))
     })
+}
+
+/// The features of one side that the body tests for a constant, as `a.sex == Man` does.
+fn traits(rule: &Rule, var: VarId) -> Vec<(Feature, Word)> {
+    let tested = |cond: &Cond| match cond {
+        Cond::Test(Expr { node: Node::Apply(Op::Eq, sides), .. }) => match (&sides[0].node, &sides[1].node) {
+            (Node::Feature(_, feature, of), &Node::Const(word)) if of.as_var() == Some(var) => Some((*feature, word)),
+            _ => None,
+        },
+        _ => None,
+    };
+    rule.body.iter().filter_map(tested).collect()
 }
 
 /// Whether a condition compares the two, or something of each, by size.

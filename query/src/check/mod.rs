@@ -52,12 +52,16 @@ impl Errors {
     fn new(sources: Sources, mut diagnostics: Vec<Diagnostic>) -> Errors {
         diagnostics.retain(|each| each.severity == Severity::Error);
         diagnostics.sort_by_key(|each| (each.statement, each.span));
-        // A mistake inside a `def` or `fn` is met at each use.
-        let mut seen = hashbrown::HashSet::new();
-        diagnostics.retain(|each| seen.insert((each.span, each.message.clone())));
+        drop_repeats(&mut diagnostics);
         diagnostics.truncate(MAX_ERRORS);
         Errors { sources, diagnostics }
     }
+}
+
+/// A mistake inside a `def` or `fn` is met at each use.
+fn drop_repeats(diagnostics: &mut Vec<Diagnostic>) {
+    let mut seen = hashbrown::HashSet::new();
+    diagnostics.retain(|each| seen.insert((each.span, each.message.clone())));
 }
 
 impl std::fmt::Display for Errors {
@@ -93,6 +97,7 @@ pub fn compile(
         }
         program.sources.0.truncate(files);
         program.warnings.sort_by_key(|each| (each.statement, each.span));
+        drop_repeats(&mut program.warnings);
         Ok(program)
     })
 }

@@ -21,11 +21,11 @@ impl Program {
 
     /// The same, with values for its parameters.
     pub fn query_with(&self, text: &str, parameters: Vec<(String, Literal)>) -> Result<Query, Errors> {
-        let (sources, query) = self.phrase("<query>", text, parse_query, Mode::Query, |lower, query| {
+        let (sources, query, warnings) = self.phrase("<query>", text, parse_query, Mode::Query, |lower, query| {
             lower.give(parameters);
             lower.query(query)
         })?;
-        Ok(Query { sources, ..query })
+        Ok(Query { sources, warnings, ..query })
     }
 
     /// Checks an outside input, `[do] HEADS [when BODY][;]`, and gives it with the sources that its spans point into.
@@ -35,10 +35,11 @@ impl Program {
 
     /// The same, with values for its parameters.
     pub fn input_with(&self, text: &str, parameters: Vec<(String, Literal)>) -> Result<(Sources, Rule), Errors> {
-        self.phrase("<input>", text, parse_input, Mode::Input, |lower, input| {
+        let (sources, rule, _) = self.phrase("<input>", text, parse_input, Mode::Input, |lower, input| {
             lower.give(parameters);
             lower.rule(&input.kind, Phase::Input, input.span)
-        })
+        })?;
+        Ok((sources, rule))
     }
 
     fn phrase<'p, P, T>(
@@ -48,7 +49,7 @@ impl Program {
         parse: Parse<P>,
         mode: Mode,
         lower: impl FnOnce(&mut Lower<'p>, &Phrase<P>) -> Checked<T>,
-    ) -> Result<(Sources, T), Errors> {
+    ) -> Result<(Sources, T, Vec<Diagnostic>), Errors> {
         let mut sources = self.sources.clone();
         if text.len() > MAX_SOURCE_BYTES {
             let error = too_long(&mut sources, name);
@@ -58,10 +59,17 @@ impl Program {
         let lowered = with_stack(|| {
             let phrase = parse(self.sources.0.len() as u32, text).map_err(|error| vec![*error])?;
             let outcome = Lower::run(self, mode, &phrase, |this| lower(this, &phrase));
-            outcome.value.ok_or(outcome.diagnostics)
+            match outcome.value {
+                Some(value) => Ok((value, outcome.diagnostics)),
+                None => Err(outcome.diagnostics),
+            }
         });
         match lowered {
-            Ok(value) => Ok((sources, value)),
+            Ok((value, mut warnings)) => {
+                // Those in the program's own definitions were given with it.
+                warnings.retain(|it| it.span.file as usize == self.sources.0.len());
+                Ok((sources, value, warnings))
+            }
             Err(diagnostics) => Err(Errors::new(sources, diagnostics)),
         }
     }
@@ -76,7 +84,13 @@ impl Lower<'_> {
         self.at_most(order.len(), "keys to order by")?;
         let order = self.each(order, |this, (key, descending)| Ok((this.held_any(key)?, *descending)))?;
         let limit = limit.as_ref().map(|limit| self.limit(limit)).transpose()?;
-        Ok(Query { sources: Sources::default(), clause: self.clause(columns, phrase.span), order, limit })
+        Ok(Query {
+            sources: Sources::default(),
+            clause: self.clause(columns, phrase.span),
+            order,
+            limit,
+            warnings: vec![],
+        })
     }
 
     fn limit(&mut self, limit: &ast::Expr) -> Checked<usize> {

@@ -106,6 +106,7 @@ impl Lower<'_> {
         }
         if !self.has_failed() {
             doubled(self.program, &rule).into_iter().for_each(|warning| self.report(warning));
+            self.mind_tick_zero(&rule);
         }
         Ok(rule)
     }

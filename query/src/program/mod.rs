@@ -135,6 +135,8 @@ pub struct Query {
     pub order: Vec<(VarId, bool)>,
     /// The most rows to give.
     pub limit: Option<usize>,
+    /// What looks like a slip.
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// A body with its variables and what it gives.

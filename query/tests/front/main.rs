@@ -7,6 +7,7 @@ mod mistakes;
 mod mutation;
 mod recovery;
 mod schedule;
+mod slips;
 mod sound;
 mod sources;
 

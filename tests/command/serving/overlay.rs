@@ -57,5 +57,5 @@ fn a_domain_has_its_summary_and_a_world_may_lack_an_observer() {
 fn a_bool_has_two_shares() {
     let town = "domain Town(id: int) { shares sick: bool; population folk; }  Town(1, folk: 20, sick[true]: 3);";
     let overlay = Server::of(town, 1).call("domains", json!({}));
-    assert_eq!(overlay["layers"][0]["domains"][0]["summary"], json!([{ "false": 17, "true": 3 }, 20]));
+    assert_eq!(overlay["layers"][0]["domains"][0]["summary"], json!([20, { "false": 17, "true": 3 }]));
 }

@@ -175,3 +175,81 @@ fn data_and_a_world_in_each_others_place_are_named() {
     sandbox.whilom("run people.csv").fails(1, &["`whilom import people.csv`"]);
     sandbox.whilom("import family.whdb").fails(1, &["it is a saved world"]);
 }
+
+#[test]
+fn a_frames_index_and_a_header_of_periods_are_kept() {
+    let sandbox = Sandbox::new();
+    for (text, declared) in [
+        (",open\n2020-01-01,1.5\n2020-01-02,1.5\n", "event F(open: float);\nload F from \"f.csv\" at #1;"),
+        ("\"\",\"mpg\"\n\"Mazda\",21\n\"Fiat\",32\n", "table F(c1: text, mpg: int);"),
+        (",Gini\n0,0.5\n1,0.25\n", "table F(gini: float);"),
+        ("Country,1990,1991\nFR,1.5,2\nDE,2.5,3\n", "table F(country: text, c1990: float, c1991: int);"),
+        ("region,Jan 2020,Feb 2020\nN,1,2\n", "table F(region: text, jan_2020: int, feb_2020: int);"),
+        ("Ada,1815,1852\nBo,1820,1901\n", "table F(c1: text, c2: int, c3: int);"),
+        ("ann bob\nbob cy\ncy ann\n", "table F(c1: text, c2: text);"),
+        ("app,version\na,1.1\nb,1.10\n", "table F(app: text, version: text);"),
+    ] {
+        let program = imported(&sandbox, &[("f.csv", text)]);
+        assert!(program.contains(declared), "{text}\n{program}");
+    }
+}
+
+#[test]
+fn a_start_is_paired_with_its_own_end() {
+    let sandbox = Sandbox::new();
+    for (text, time) in [
+        ("who,birth_date,hired,left\na,1970-01-01,1990-01-01,1995-01-01\n", "during (hired, left);"),
+        ("flight,departure,arrival\na,2020-01-01,2020-01-02\n", "during (departure, arrival);"),
+        ("guest,departure,arrival\na,2020-01-02,2020-01-01\n", "during (arrival, departure);"),
+        ("id,born,died\n1,2000-01-01,\n", "during (born, died);"),
+        ("ward,admittime,dischtime\na,2020-01-01,2020-01-02\n", "during (admittime, dischtime);"),
+    ] {
+        let program = imported(&sandbox, &[("f.csv", text)]);
+        assert!(program.ends_with(time), "{text}\n{program}");
+    }
+    imported(&sandbox, &[("log.csv", "date,kind,n\n13/02/2020,a,1\n01/02/2020,b,2\n")]);
+    assert_eq!(sandbox.csv("run p.wh -q 'B(_) at _t, day = date(_t)'"), "day\n2020-02-01\n");
+}
+
+#[test]
+fn what_is_left_out_or_may_be_misread_is_warned_of() {
+    let sandbox = Sandbox::new();
+    let wide = (0..70).map(|n| format!("x{n}")).collect::<Vec<_>>().join(",") + "\n" + &["1"; 70].join(",");
+    for (name, text, code, cause) in [
+        ("f.jsonl", "{\"cast\": [1, 2, 3, 4, 5]}\n", 0, "only the first 4 items of `cast`"),
+        ("f.jsonl", "{\"cast\": [1]}\n{\"cast\": 2}\n", 0, "`cast` is left out where"),
+        ("f.tsv", "a\tx\np\t1,250\nq\t2,500\n", 0, "if \"1,250\" has a decimal comma"),
+        ("f.csv", "year,month,n\n2020,1,5\n", 0, "month is only a field"),
+        ("f.csv", &wide, 0, "no room for its last 11 columns"),
+        ("f.xml", "<?xml version=\"1.0\"?>\n<a/>\n", 1, "it is XML"),
+        ("f.wh", "event A();\n", 1, "it is a program"),
+    ] {
+        sandbox.write(name, text);
+        sandbox.whilom(&format!("import {name}")).fails(code, &[cause]);
+    }
+}
+
+#[test]
+fn a_world_never_replaces_a_file_that_it_is_made_from() {
+    let sandbox = Sandbox::new();
+    let files = [
+        ("p.wh", "include \"t.wh\"; load T from \"a.csv\";"),
+        ("t.wh", "table T(n: int);"),
+        ("a.csv", "n\n1\n"),
+        ("b.csv", "n\n2\n"),
+    ];
+    files.iter().for_each(|(name, text)| sandbox.write(name, text));
+    for flags in ["--out p.wh", "--out t.wh", "--out ./a.csv", "--out b.csv --load T=b.csv"] {
+        sandbox.whilom(&format!("run p.wh --force {flags}")).fails(1, &["from which it is made"]);
+    }
+    assert!(files.iter().all(|(name, text)| sandbox.text_of(name) == *text));
+    assert_eq!(sandbox.csv("sweep p.wh --load T=b.csv -q T(n)"), "seed,n\n0,2\n");
+}
+
+#[test]
+fn a_loaded_pair_that_exclusivity_drops_is_counted() {
+    let sandbox = Sandbox::new();
+    sandbox.write("p.wh", "relation Wed(a: int, b: int) exclusive; load Wed from \"f.csv\" during (s, e);");
+    sandbox.write("f.csv", "a,b,s,e\n1,2,1,4\n1,3,3,50\n");
+    sandbox.whilom("run p.wh").fails(0, &["`Wed`: 1 row was dropped because one side was in another pair"]);
+}

@@ -1,5 +1,6 @@
 //! Lists a file's columns: a table's, a Parquet file's, or every path to a value in JSON Lines.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 
@@ -19,6 +20,7 @@ use crate::load::{file, layout};
 const MAX_ITEMS: usize = 4;
 /// More keys than this are data, such as ids, and not columns.
 const MAX_PATHS: usize = 1000;
+const MAX_OMISSIONS: usize = 10;
 
 pub(super) fn find(path: &Path, input: &Input, encoding: Option<&str>) -> Result<Found, Problem> {
     let named = |names: Vec<String>| Found {
@@ -41,16 +43,19 @@ pub(super) fn find(path: &Path, input: &Input, encoding: Option<&str>) -> Result
             paths.here.clear();
         }
     }
-    let mut names = paths.found;
-    names.retain(|name| !paths.nested.contains(name));
+    let (mixed, names): (Vec<_>, Vec<_>) = paths.found.into_iter().partition(|name| paths.nested.contains(name));
+    let mixed = mixed.iter().map(|name| format!("`{name}` is left out where it is not a list or an object"));
+    let cut = paths.cut.iter().map(|name| format!("only the first {MAX_ITEMS} items of `{name}` are taken"));
+    let omissions = mixed.chain(cut).take(MAX_OMISSIONS).collect();
     if head.trim_start().starts_with('[') {
         let positions = names.iter().filter_map(|name| name.parse::<usize>().ok());
         return Ok(Found {
             columns: positions.map(|at| (FileColumn::Position(at + 1), None)).collect(),
+            omissions,
             ..Found::default()
         });
     }
-    Ok(named(names))
+    Ok(Found { omissions, ..named(names) })
 }
 
 #[derive(Default)]
@@ -62,6 +67,8 @@ struct Paths {
     seen: HashSet<String>,
     /// Those to objects and lists.
     nested: HashSet<String>,
+    /// Those to lists that are too long.
+    cut: BTreeSet<String>,
 }
 
 impl Paths {
@@ -143,7 +150,13 @@ impl<'a> Visitor<'a> for &mut Paths {
                 return Ok(());
             }
         }
-        while list.next_element::<IgnoredAny>()?.is_some() {}
+        while list.next_element::<IgnoredAny>()?.is_some() {
+            if let Some(path) =
+                self.here.get(1..).filter(|&it| self.cut.len() < MAX_OMISSIONS && !self.cut.contains(it))
+            {
+                self.cut.insert(path.into());
+            }
+        }
         Ok(())
     }
 }

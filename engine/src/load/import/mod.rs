@@ -26,6 +26,7 @@ pub fn import(files: &[(PathBuf, String)], encoding: Option<&str>) -> Result<(St
             if problem.help.as_ref().is_some_and(|help| help.contains("`encoding")) {
                 problem.help = Some("save it as UTF-8, or name its encoding, as in `--encoding windows-1251`".into());
             }
+            problem.help.take_if(|help| help.contains("`--load`"));
             Error::new(ErrorKind::Data, problem.in_file(&path.display().to_string()).render(&Default::default(), None))
         })
     };
@@ -36,5 +37,8 @@ pub fn import(files: &[(PathBuf, String)], encoding: Option<&str>) -> Result<(St
     let mut drafts: Vec<Draft> = named.flat_map(|(sheet, name)| Draft::all(sheet, &name, &mut namer)).collect();
     draft::join(&mut drafts);
     let guesses = sheets.iter().flat_map(|sheet| sheet.guesses.iter().map(|guess| format!("{}: {guess}", sheet.path)));
+    let crowded = drafts.iter().filter(|draft| draft.surplus > 0);
+    let guesses =
+        guesses.chain(crowded.map(|it| format!("{} has no room for its last {} columns", it.name, it.surplus)));
     Ok((program::write(&drafts, &mut namer), guesses.map(Warning::new).collect()))
 }

@@ -10,8 +10,7 @@ use jiff::civil::date;
 use whilom_query::program::{DateOrder, DecimalMark, FileColumn, LoadOptions, TimeFormat};
 use whilom_query::value::{Calendar, NONE, TickLength, Vocabulary, Word};
 
-use super::times::{self, Times};
-use super::{columns, words};
+use super::{columns, times, words};
 use crate::load::ambiguity::Convention;
 use crate::load::blocks::BLOCK_BYTES;
 use crate::load::cell::{CellReader, is_absent, is_marker};
@@ -61,6 +60,16 @@ impl Column {
     pub fn is_called(&self, words: &[&str]) -> bool {
         self.name.split('_').any(|word| words.contains(&word))
     }
+
+    pub fn is_empty(&self) -> bool {
+        self.words.iter().all(|&word| word == NONE)
+    }
+
+    /// Whether it numbers the rows, as a data frame's index does.
+    fn counts_rows(&self) -> bool {
+        self.sort == Sort::Int
+            && [0, 1].iter().any(|&first| self.words.iter().copied().eq((first..).take(self.words.len())))
+    }
 }
 
 pub(super) struct Sheet {
@@ -77,6 +86,9 @@ pub(super) struct Sheet {
 
 impl Sheet {
     pub fn read(path: &Path, written: &str, encoding: Option<&str>) -> Result<Sheet, Problem> {
+        if path.extension().is_some_and(|it| it == "wh") {
+            return Err(Problem::new("it is a program, and not data").help("`whilom run` runs it"));
+        }
         let input = Input::new(path)?;
         let found = columns::find(path, &input, encoding)?;
         let column = |(source, name): (FileColumn, Option<String>)| {
@@ -89,7 +101,7 @@ impl Sheet {
             columns: found.columns.into_iter().map(column).collect(),
             rows: 0,
             options: LoadOptions { encoding: encoding.map(String::from), ..LoadOptions::default() },
-            guesses: vec![],
+            guesses: found.omissions,
             vocabulary: Vocabulary { calendar: Some(calendar), ..Vocabulary::default() },
         };
         sheet.fill(path, &input, found.separator)?;
@@ -109,23 +121,14 @@ impl Sheet {
             sheet.options.missing = Some(sheet.markers());
             sheet.fill(path, &input, found.separator)?;
         }
-        // A separator at the end of each line makes a column with no name and no values.
-        sheet
-            .columns
-            .pop_if(|last| sheet.rows > 0 && last.name.is_empty() && last.words.iter().all(|&word| word == NONE));
-        let times = Times::of(&sheet);
-        if let Some(column) = times::day_numbers(&sheet, &times) {
-            let name = words::column(&column.source);
-            sheet.guesses.push(format!(
-                "column {name} is taken as ticks: if it has a spreadsheet's day numbers, save them as dates"
-            ));
+        let has_header = sheet.columns.iter().any(|column| !column.name.is_empty());
+        if has_header {
+            sheet.columns.retain(|column| !column.name.is_empty() || !column.is_empty() && !column.counts_rows());
+        } else if sheet.rows > 0 {
+            // A separator at the end of each line makes a column with no values.
+            sheet.columns.pop_if(|last| last.is_empty());
         }
-        if let Some(column) = times::unread(&sheet, &times) {
-            let name = words::column(&column.source);
-            sheet
-                .guesses
-                .push(format!("no column was taken for the time: if {name} is, add `at` to the load, with its format"));
-        }
+        sheet.guesses.extend(times::doubts(&sheet));
         Ok(sheet)
     }
 
@@ -153,10 +156,11 @@ impl Sheet {
                 read_input(&plan, path, input, BLOCK_BYTES).and_then(|read| match read.remarks.first(Remark::Bad) {
                     // `lenient` is for a few rows that cannot be split. It must not hide that a sort is wrong.
                     Some(problem) if problem.column.is_some() || read.rows.len() == 0 => Err(problem.clone()),
-                    _ => Ok((read.rows, read.remarks)),
+                    _ => Ok((read.rows, read.remarks, read.conventions)),
                 });
             match read {
-                Ok((rows, remarks)) => {
+                Ok((rows, remarks, conventions)) => {
+                    self.note_thousands(&conventions);
                     self.rows = rows.len();
                     self.columns.iter_mut().zip(rows.columns).for_each(|(column, words)| column.words = words);
                     return Ok(remarks);
@@ -166,6 +170,17 @@ impl Sheet {
                     self.give_way(problem, column, separator)?;
                 }
             }
+        }
+    }
+
+    /// A field that is declared as an int settles `1,250`. Here it is the other way about.
+    fn note_thousands(&mut self, conventions: &[Convention]) {
+        for (column, convention) in self.columns.iter().zip(conventions).filter(|(it, _)| it.sort == Sort::Int) {
+            let name = words::column(&column.source);
+            let guess = convention.undecided().filter(|text| text.contains(',')).map(|text| {
+                format!("column {name} is taken as ints: if {} has a decimal comma, make it a `float`, with `decimal \",\"`", quote(text))
+            });
+            self.guesses.extend(guess.filter(|it| !self.guesses.contains(it)));
         }
     }
 
@@ -211,6 +226,10 @@ impl Sheet {
         let mut seen = HashSet::new();
         let distinct = column.words.iter().skip(titles).filter(|&&word| word != NONE && seen.insert(word));
         let values: Vec<Arc<str>> = distinct.map(|&word| self.text(word)).filter(|text| !is_absent(text)).collect();
+        // `1.10` is not `1.1`, nor `2008-09` a September.
+        if column.is_called(&["version", "season"]) && values.iter().any(|text| text.parse::<i64>().is_err()) {
+            return (Sort::Text, None);
+        }
         let few = if values.len() < 4 { 0 } else { 1 + values.len() / 100 };
         let is_compact_date = column.is_called(&["date"]) && values.iter().all(|text| text.len() == 8);
         let sorts = [Sort::Date, Sort::Int, Sort::Float, Sort::Bool, Sort::Date];

@@ -8,6 +8,7 @@ use whilom_query::value::word::to_float;
 use whilom_query::value::{ESCHATON, NONE, Word};
 
 use super::sheet::{Column, Sheet, Sort};
+use super::words;
 
 const TICKS: &[&str] = &["tick", "step", "turn", "frame", "round", "timestep", "t", "time", "day"];
 const MOMENTS: &[&str] = &["time", "timestamp", "ts", "date", "at", "when", "unix", "epoch", "created", "t"];
@@ -29,6 +30,9 @@ const STARTS: &[&str] = &[
     "founded",
     "entered",
     "admitted",
+    "admit",
+    "admission",
+    "hire",
     "arrived",
     "arrival",
     "onset",
@@ -51,11 +55,15 @@ const ENDS: &[&str] = &[
     "fired",
     "dissolved",
     "discharged",
+    "discharge",
+    "disch",
+    "termination",
     "departed",
     "departure",
     "terminus",
     "out",
 ];
+const VITAL: &[&str] = &["birth", "born", "dob", "birthday", "birthdate", "death", "died", "dod"];
 /// The unix times of 1985 to 2100, among which few counts of anything else lie.
 const RECENT: std::ops::Range<f64> = 4.7e8..4.1e9;
 
@@ -87,12 +95,17 @@ impl Times {
             (matches!(it.format, TimeFormat::Year | TimeFormat::Ticks), gaps)
         });
         let is_ticks = |it: &Clock| it.format == TimeFormat::Ticks;
-        let start = clocks.iter().find(|it| is_named(column(it), STARTS));
-        let is_end = |it: &&Clock| {
-            is_named(column(it), ENDS)
-                && start.is_some_and(|start| start.column != it.column && is_ticks(start) == is_ticks(it))
-        };
-        let end = clocks.iter().find(is_end).cloned();
+        let named = |words: &'static [&str]| clocks.iter().filter(move |it| is_named(column(it), words));
+        let pairs = named(STARTS).flat_map(|start| named(ENDS).map(move |end| (start, end)));
+        let pair = pairs
+            .filter(|(start, end)| start.column != end.column && is_ticks(start) == is_ticks(end))
+            // A birth goes with a death, and a hiring with a leaving.
+            .min_by_key(|(start, end)| is_named(column(start), VITAL) != is_named(column(end), VITAL))
+            .map(|(start, end)| if start.mostly_follows(end, sheet) { (end, start) } else { (start, end) });
+        let start = pair.map(|it| it.0).or(named(STARTS).next());
+        let unended = sheet.columns.iter().position(|it| it.is_empty() && it.sort == Sort::Text && it.is_called(ENDS));
+        let unended = start.zip(unended).map(|(start, column)| Clock { column, format: start.format.clone() });
+        let end = pair.map(|it| it.1.clone()).or(unended);
         // A log may also say when its subject was born.
         let moment = clocks.iter().find(|it| !is_named(column(it), STARTS) && !is_named(column(it), ENDS));
         let is_better = |it: &&Clock| {
@@ -127,17 +140,29 @@ fn is_named(column: &Column, words: &[&str]) -> bool {
     column.is_called(words) || column.sort == Sort::Date && words.iter().filter(|&&word| word != "in").any(has)
 }
 
-/// A column that is named as a time, in a file in which none was found.
-pub(super) fn unread<'s>(sheet: &'s Sheet, times: &Times) -> Option<&'s Column> {
-    let is_timely = |column: &&Column| column.is_called(&["date", "time", "timestamp", "born", "died"]);
-    sheet.columns.iter().find(is_timely).filter(|_| times.start.is_empty() && sheet.rows > 0)
-}
-
-/// A column of ticks that would all be days of 1927 to 2064 in a spreadsheet.
-pub(super) fn day_numbers<'s>(sheet: &'s Sheet, times: &Times) -> Option<&'s Column> {
-    let column = &sheet.columns[times.start.first().filter(|it| it.format == TimeFormat::Ticks)?.column];
-    let are_days = column.words.iter().all(|&word| word == NONE || (10_000..60_000).contains(&word));
-    Some(column).filter(|_| are_days && !column.is_called(&["tick", "step", "frame"]))
+/// What may be wrong with the times that a file is given.
+pub(super) fn doubts(sheet: &Sheet) -> Option<String> {
+    let name = |column: &Column| words::column(&column.source);
+    let Some(start) = Times::of(sheet).start.into_iter().next() else {
+        let is_timely = |column: &&Column| column.is_called(&["date", "time", "timestamp", "born", "died"]);
+        let name = sheet.columns.iter().find(is_timely).filter(|_| sheet.rows > 0).map(name)?;
+        return Some(format!("no column was taken for the time: if {name} is, add `at` to the load, with its format"));
+    };
+    let (column, month) = (&sheet.columns[start.column], sheet.columns.iter().find(|it| it.name == "month"));
+    // These are the days of 1927 to 2064 in a spreadsheet.
+    let are_days = || column.words.iter().all(|&word| word == NONE || (10_000..60_000).contains(&word));
+    match (start.format, month) {
+        (TimeFormat::Ticks, _) if !column.is_called(&["tick", "step", "frame"]) && are_days() => Some(format!(
+            "column {} is taken as ticks: if it has a spreadsheet's day numbers, save them as dates",
+            name(column)
+        )),
+        (TimeFormat::Year, Some(month)) => Some(format!(
+            "a time comes from one column, so {} is only a field: for finer ticks, join it to {}",
+            name(month),
+            name(column)
+        )),
+        _ => None,
+    }
 }
 
 fn number(sort: Sort, word: Word) -> Option<f64> {
@@ -180,6 +205,12 @@ impl Clock {
         let column = &sheet.columns[self.column];
         let per = if let TimeFormat::Unix(units) = self.format { units as f64 } else { 1.0 };
         number(column.sort, column.words[row]).map(|count| (count / per).floor() as i64)
+    }
+
+    /// As a flight's arrival follows its departure, though a guest's comes first.
+    fn mostly_follows(&self, other: &Clock, sheet: &Sheet) -> bool {
+        let orders = (0..sheet.rows).filter_map(|row| Some(self.count(sheet, row)?.cmp(&other.count(sheet, row)?)));
+        self.format == other.format && orders.map(|order| order as i64).sum::<i64>() > 0
     }
 
     pub fn moments<'a>(&'a self, sheet: &'a Sheet) -> impl Iterator<Item = DateTime> + 'a {

@@ -21,6 +21,8 @@ pub(in crate::load) struct Found {
     pub columns: Vec<(FileColumn, Option<String>)>,
     /// The titles and comments above a table that has no header. As texts they read as rows.
     pub titles: usize,
+    /// What is in the file and in no column.
+    pub omissions: Vec<String>,
 }
 
 pub(in crate::load) fn columns(head: &str) -> Found {
@@ -32,7 +34,9 @@ pub(in crate::load) fn columns(head: &str) -> Found {
 
     let is_title = |line: &&Line| {
         let filled = line.record.texts().filter(|text| !text.is_empty()).count();
-        width > 1 && (filled <= 1 || line.record.width() < width || 2 * filled < width)
+        // A data frame has no name above its index.
+        let is_indexed = line.record.get(0).0.is_empty() && filled + 1 == width;
+        width > 1 && !is_indexed && (filled <= 1 || line.record.width() < width || 2 * filled < width)
             || line.is_comment() && (line.record.width() != width || sample.separator == Separator::Spaces)
     };
     let lines: Vec<&Line> = sample.lines.iter().skip_while(is_title).collect();
@@ -42,8 +46,8 @@ pub(in crate::load) fn columns(head: &str) -> Found {
     let columns: Vec<_> = match lines.split_first() {
         Some((first, rest)) if is_header(first, rest) => {
             let names: Vec<String> = first.record.texts().map(String::from).collect();
-            let named = names.iter().enumerate().filter(|(_, name)| !name.is_empty()).map(|(at, name)| {
-                let is_unique = best_matches(name, &names) == [at];
+            let named = names.iter().enumerate().map(|(at, name)| {
+                let is_unique = !name.is_empty() && best_matches(name, &names) == [at];
                 (if is_unique { FileColumn::Named(name.clone()) } else { by_position(at) }, Some(name.clone()))
             });
             named.collect()
@@ -56,6 +60,7 @@ pub(in crate::load) fn columns(head: &str) -> Found {
         separator: Some(sample.separator),
         columns,
         titles: if has_header { 0 } else { sample.lines.len() - lines.len() },
+        omissions: vec![],
     }
 }
 
@@ -83,15 +88,29 @@ fn rank((sample, width): &(Sample, usize)) -> impl Ord + use<> {
     (preference, Reverse(regular), sample.separator == Separator::Byte(b','), Reverse(*width))
 }
 
-/// Apart from years, a header has no more numbers and dates than it has words above columns of them.
+/// Apart from years and dates, a header has no more numbers than it has words above columns of them.
 fn is_header(first: &Line, rest: &[&Line]) -> bool {
-    let heads_values = |&(at, name): &(usize, &str)| {
-        let values = rest.iter().filter(|line| is_value(line.record.get(at).0)).count();
-        !is_absent(name) && !is_value(name) && 2 * values > rest.len()
+    let mostly = |at: usize, test: fn(&str) -> bool| {
+        2 * rest.iter().filter(|line| test(line.record.get(at).0)).count() > rest.len()
     };
-    let values: Vec<&str> = first.record.texts().filter(|text| is_value(text)).collect();
-    let words = first.record.texts().enumerate().filter(heads_values).count();
-    words >= values.len() || words > 0 && values.iter().all(|text| matches!(text.parse(), Ok(1000..=2200)))
+    let cells = || first.record.texts().enumerate();
+    let values: Vec<(usize, &str)> = cells().filter(|(_, text)| is_value(text)).collect();
+    let words = cells().filter(|&(at, name)| !is_absent(name) && !is_value(name) && mostly(at, is_value)).count();
+    if words == 0 && values.is_empty() {
+        // In a list of edges, the first line's names come again.
+        let others = || rest.iter().filter(|line| !line.record.texts().eq(first.record.texts()));
+        let recurs = |name: &&str| !name.is_empty() && others().any(|line| line.record.texts().any(|it| it == *name));
+        return first.record.width() == 1 || 2 * first.record.texts().filter(recurs).count() < first.record.width();
+    }
+    let heads_periods = values.iter().all(|&(at, text)| is_period(text) && (words > 0 || !mostly(at, is_period)));
+    let heads_an_index = first.record.get(0).0.is_empty() && rest.iter().all(|line| !line.record.get(0).0.is_empty());
+    words >= values.len()
+        || heads_periods && (words > 0 || values.len() > 1 && !rest.is_empty())
+        || heads_an_index && rest.len() > 1
+}
+
+fn is_period(text: &str) -> bool {
+    matches!(text.parse(), Ok(1000..=2200)) || date::read(text, &mut Convention::default()).is_some()
 }
 
 /// A header under a small table of settings, as NetLogo writes one: only words, above columns of only values.

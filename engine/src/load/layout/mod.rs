@@ -181,6 +181,9 @@ impl Layout {
                 let close = quote(close);
                 self.warnings
                     .push(Problem::new(format!("`{name}` has no column, so it takes its default; is it {close}?")));
+            } else if field.is_amount {
+                self.warnings
+                    .push(Problem::new(format!("there is no column {}, so every value is 0", plan.label(field))));
             }
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! Writes Parquet's values as text.
 
-use std::fmt::{Display, Write};
+use std::fmt::{Debug, Display, Write};
 
 use jiff::SignedDuration;
 use jiff::civil::{DateTime, Time, date};
@@ -9,6 +9,7 @@ use parquet::data_type::Int96;
 use parquet::schema::types::ColumnDescriptor;
 use whilom_query::value::word::GAP;
 
+use crate::load::number::EXACT_INTS;
 use crate::load::record::Form;
 
 const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
@@ -67,8 +68,13 @@ impl Meaning {
     }
 
     /// A data frame has NaN for a missing number.
-    pub fn float<T: Display + Copy + Into<f64>>(float: T, out: &mut String) -> Form {
-        if float.into().is_nan() { Form::Missing } else { put(float, Form::Literal, out) }
+    pub fn float<T: Debug + Display + Copy + Into<f64>>(float: T, out: &mut String) -> Form {
+        match float.into() {
+            wide if wide.is_nan() => Form::Missing,
+            // With its exponent, it cannot pass for an exact int.
+            wide if wide.abs() > EXACT_INTS => put(format_args!("{float:?}"), Form::Literal, out),
+            _ => put(float, Form::Literal, out),
+        }
     }
 
     pub fn int32(self, int: i32, out: &mut String) -> Form {

@@ -116,7 +116,7 @@ fn dates_are_read_in_their_usual_spellings() {
     ];
     assert_eq!(hours("t", &last_of_january), [30 * 24; 12]);
     assert_eq!(hours("t", &["2000-02", "2/2000", "Feb 2000", "2000 February"]), [31 * 24; 4]);
-    for cell in ["2000-02-30", "31/02/2000", "1/2/00", "2000-13", "2000-01-01 25:00", "2000-01-01 1:00 CST", "soon"] {
+    for cell in ["2000-02-30", "31/02/2000", "2000-13", "2000-01-01 25:00", "2000-01-01 1:00 CST", "soon"] {
         assert_fails(times("t", &[cell]), &[cell, "is not a date"]);
     }
     for cell in ["2000", "2000.5", "36526", "200102", "1700000000"] {

@@ -103,3 +103,99 @@ fn a_json_document_is_not_taken_for_a_row_or_a_table() {
     assert_eq!(named("f.jsonl", document).unwrap().rows, ["Start T 0: 1"]);
     assert_eq!(named("f.json", r#"{"n": 1}"#).unwrap().rows, ["Start T 0: 1"]);
 }
+
+#[test]
+fn a_long_int_that_has_been_a_float_is_refused() {
+    let program = r#"table T(id: int); load T from "f.csv";"#;
+    for cell in ["1.0938475610293847e+18", "1093847561029384704.0"] {
+        assert_fails(load(program, format!("id\n{cell}\n")), &["lost its last digits", "`Int64`"]);
+    }
+    for cell in ["1.7041E+12", "1.70407e+12"] {
+        assert_fails(load(program, format!("id\n{cell}\n")), &["six digits"]);
+    }
+    assert_eq!(
+        rows(program, "id\n1.5e18\n123456789012345.0\n"),
+        ["Start T 0: 1500000000000000000", "Start T 0: 123456789012345"]
+    );
+}
+
+#[test]
+fn when_and_missing_compare_values_however_they_are_spelt() {
+    let kept = |test: &str, cells: &str| {
+        let file: String = cells.split('|').map(|cell| format!("x\t{cell}\n")).collect();
+        rows(&format!(r#"table T(n: int); load T(n: #row) from "f.csv" when c == {test};"#), format!("a\tc\n{file}"))
+            .len()
+    };
+    assert_eq!(kept("true", "TRUE|yes|1|T|no|0"), 4);
+    assert_eq!(kept("1000", "1000|1000,0|1 000|1,000|1000.00|100|1000.5"), 5);
+    assert_eq!(kept("-99.9", "-99,9|-99.9|99.9"), 2);
+    assert_eq!(kept("\"9999-12-31\"", "12/31/9999|9999-12-31 00:00:00|31 Dec 9999|9999-12-30"), 3);
+    assert_eq!([kept("7", "7|007"), kept("\"1.1\"", "1.1|1.10")], [1, 1]);
+    let program = r#"table T(x: float?); load T from "f.csv" missing -999;"#;
+    assert_eq!(rows(program, "a;x\n1;-999,00\n2;1,5\n"), ["Start T 0: none", "Start T 0: 1.5"]);
+}
+
+#[test]
+fn a_year_of_two_digits_is_named_as_the_cause() {
+    let program = format!(r#"{CALENDAR} event E(n: int); load E from "f.csv" at day;"#);
+    for cell in ["1/2/20", "31-Jan-20", "Jan-20", "1/31/20 9:30"] {
+        assert_fails(load(&program, format!("n,day\n1,{cell}\n")), &["a year of two digits", "%y"]);
+    }
+}
+
+#[test]
+fn an_affinity_that_is_left_at_zero_is_warned_of() {
+    let program = r#"affinity Price(item: text, value: int); load Price from "f.csv" at day;"#;
+    let warnings = |file| load(program, file).unwrap().warnings;
+    assert_eq!(
+        warnings("item,cost,day\ntea,10,0\n"),
+        ["Price: f.csv: there is no column `value`, so every value is 0"]
+    );
+    assert!(
+        warnings("item,value,day\ntea,10,0\ntea,NA,1\n")[0]
+            .starts_with("Price: took 0 for 1 row of f.csv with no value")
+    );
+    assert_eq!(warnings("item,value,day\ntea,0,0\n"), [""; 0]);
+}
+
+#[test]
+fn rows_that_a_quote_swallows_or_that_repeat_an_id_are_warned_of() {
+    let said = r#"table T(n: int, said: text); load T from "f.csv";"#;
+    let swallowed = load(said, "n\tsaid\n1\t\"I said\n2\thello\n3\the is 6 ft 2\"\n4\tx\n").unwrap();
+    assert!(swallowed.warnings[0].contains("may have swallowed rows; the first is line 2"), "{swallowed:?}");
+    assert_eq!(load(said, "n\tsaid\n1\t\"two\nlines\"\n").unwrap().warnings, [""; 0]);
+    let people = r#"existent P(id: int, name: text); load P from "f.csv" at t;"#;
+    assert!(load(people, "id,name,t\n1,Zed,1\n1,Ann,3\n").unwrap().warnings[0].contains("an id starts only once"));
+}
+
+#[test]
+fn rows_of_other_kinds_show_how_a_column_is_written() {
+    let sales = |file| load(r#"table T(x: float); load T from "f.csv" when kind == "sale";"#, file).unwrap().rows;
+    assert_eq!(sales("kind\tx\nfee\t12,5\nsale\t1.250\n"), ["Start T 0: 1250.0"]);
+    assert_eq!(sales("kind\tx\nfee\t12,5\nsale\t1.250\nsale\t0.5\n"), ["Start T 0: 1.25", "Start T 0: 0.5"]);
+    let program = format!(r#"{CALENDAR} event E(); load E from "f.csv" at day when kind == "b";"#);
+    assert_eq!(rows(&program, "day,kind\n13/02/2000,a\n01/02/2000,b\n"), ["Occur E 31: "]);
+    assert_eq!(rows(&program, "day,kind\n02.13.2000,a\n02.01.2000,b\n"), ["Occur E 31: "]);
+}
+
+#[test]
+fn an_int_with_three_zeros_after_a_point_is_ambiguous() {
+    let program = |option| format!(r#"table T(n: int); load T from "f.csv" {option};"#);
+    assert_fails(load(&program(""), "a\tn\nx\t12.000\ny\t800\n"), &["\"12.000\" is ambiguous"]);
+    assert_eq!(rows(&program("decimal \",\""), "a\tn\nx\t12.000\n"), ["Start T 0: 12000"]);
+}
+
+#[test]
+fn text_of_other_latin_encodings_is_not_taken_for_western() {
+    let program = r#"table T(name: text); load T from "f.csv";"#;
+    assert_fails(load(program, b"name\nWa\xb3\xeasa\n"), &["encoding cannot be told"]);
+    assert_fails(load(program, b"name\nJos\x8e\n"), &["encoding cannot be told"]);
+    assert_eq!(rows(program, b"name\n3 m\xb3 of Ren\xe9e\x92s\n"), ["Start T 0: 3 m³ of Renée’s"]);
+}
+
+#[test]
+fn json_lines_that_were_joined_may_each_have_a_byte_order_mark() {
+    let folder = Folder::new(r#"table T(n: int); load T from "f.jsonl";"#);
+    let joined = folder.with("f.jsonl", "\u{feff}{\"n\": 1}\n\u{feff}{\"n\": 2}\n").load();
+    assert_eq!(joined.unwrap().rows, ["Start T 0: 1", "Start T 0: 2"]);
+}

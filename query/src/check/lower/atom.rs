@@ -161,6 +161,7 @@ impl<'p> Lower<'p> {
         let is_lifetime = matches!(atom.when, When::During(_));
         let as_of = self.as_of(&subject, &atom.when)?;
         let placed = self.place_in_atom(&subject, atom)?;
+        self.mind_positions(ty, &placed);
         if let Some(Change::Update(mask)) = &mut change {
             *mask = mentioned_values(ty, &placed);
         }

@@ -133,6 +133,9 @@ impl<'p> Lower<'p> {
             }
             _ => self.siblings(args, hint)?,
         };
+        if let Shape::Random(DrawKind::Chance, ..) = shape {
+            self.mind_odds(if let ExprKind::Per(parts) = &args[0].kind { &parts[0] } else { &args[0] }, &values[0]);
+        }
         self.apply_built_in(shape, values, &what, span)
     }
 

@@ -131,13 +131,13 @@ fn advice(found: Base, wanted: Base) -> Option<&'static str> {
         }
         (Base::Float, Base::Int) => "a float never becomes an int by itself: use `round`, `floor`, `ceil` or `int`",
         (Base::Text, Base::Int | Base::Float) => {
-            "texts are joined by insertion, as in \"{a} {b}\", and are not numbers"
+            "a text is no number: `tick(\"1950-06-01\")` reads a date, and texts are joined by insertion, as in \"{a} {b}\""
         }
         (Base::Text, Base::Enum(_)) => "a variant is written without quotes",
         (Base::Bool, Base::Int | Base::Float) => {
             "join bools with `&&` and `||` (as in `a < b && b < c`), or count one with `if c then 1 else 0`"
         }
-        (_, Base::Bool) => "compare it with something, as in `x != 0` or `x != none`",
+        (_, Base::Bool) => "compare it with something, as in `x != 0` or `x != none`; join two tests with a comma",
         (_, Base::Text) => "`text(x)` or \"{x}\" gives a value as it prints",
         _ => return None,
     })

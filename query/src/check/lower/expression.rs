@@ -49,7 +49,10 @@ impl Lower<'_> {
             ExprKind::Capital(name) | ExprKind::Parameter(name) => self.named_value(name, hint, span),
             ExprKind::Group(items) if items.len() == 1 => self.expr(&items[0], hint),
             ExprKind::Prefix(op, operand) => self.prefix(*op, operand, span),
-            ExprKind::Infix(Infix::Strict(op), operands) => self.infix(*op, operands, span),
+            ExprKind::Infix(Infix::Strict(op), operands) => {
+                self.mind_bare_date(*op, operands, span);
+                self.infix(*op, operands, span)
+            }
             ExprKind::Infix(Infix::Otherwise, operands) => self.otherwise(operands, hint, span),
             ExprKind::Infix(op, operands) => self.logical(*op, operands, span),
             ExprKind::If(parts) => self.conditional(parts, hint, span),

@@ -17,6 +17,7 @@ mod reading;
 mod refine;
 mod rename;
 mod scope;
+mod slips;
 mod stages;
 mod summary;
 mod telling;

@@ -1,20 +1,23 @@
 //! Turns the records of one block into rows, and finds the bad ones.
 
+mod remarking;
+
 use std::fmt::Write;
 
 use whilom_query::value::{ESCHATON, Tick, Word};
 
+use self::remarking::is_total;
 use super::ambiguity::Convention;
-use super::cell::{CellReader, is_marker};
+use super::cell::CellReader;
 use super::fault::Fault;
+use super::filter;
 use super::layout::{Layout, Slot};
 use super::plan::{Field, Plan};
-use super::problem::{Problem, quote};
+use super::problem::Problem;
 use super::record::{Flaw, Form, Record, Records};
 use super::remarks::{Remark, Remarks};
 use super::series::Rows;
 use super::texts::TextCache;
-use super::{filter, report};
 
 /// What a block holds. Its lines count from 0.
 pub(super) struct Block {
@@ -46,6 +49,8 @@ pub(super) struct RowReader<'p> {
     /// The text of `#row`.
     row_number: String,
     row: Vec<Word>,
+    /// The affinity's value, if that row lacked it.
+    zeroed: Option<&'p Field<'p>>,
     filled: Vec<bool>,
 }
 
@@ -58,6 +63,7 @@ impl<'p> RowReader<'p> {
             cells,
             row_number: "1".into(),
             row: vec![0; plan.fields.len()],
+            zeroed: None,
             filled: vec![false; plan.sources.len()],
         }
     }
@@ -82,6 +88,7 @@ impl<'p> RowReader<'p> {
         let (mut remarks, mut open_quote) = (Remarks::default(), None);
         let (numbers_rows, least_width) = (self.plan.numbers_rows(), self.layout.least_width());
         let optional_texts = self.plan.optional_texts();
+        let listeners: Vec<usize> = (0..self.filled.len()).filter(|&at| self.cells.conventions[at].listens).collect();
         let (mut record, mut count) = (Record::default(), 0);
         while records.next(&mut record) {
             if numbers_rows {
@@ -94,7 +101,13 @@ impl<'p> RowReader<'p> {
                 continue;
             }
             match self.row(&record) {
-                Ok(None) => self.remark_on_unwanted(&record, &mut remarks),
+                Ok(None) => {
+                    self.remark_on_unwanted(&record, &mut remarks);
+                    for &source in &listeners {
+                        let (text, form) = cell(self.layout.slots[source], &record, &self.row_number);
+                        self.cells.overhear(source, text, form);
+                    }
+                }
                 Ok(Some((start, end))) => {
                     rows.push(start, end, &self.row);
                     self.remark_on_loaded(&record, least_width, &optional_texts, &mut remarks);
@@ -112,42 +125,6 @@ impl<'p> RowReader<'p> {
         Block { rows, lines: records.lines(), records: count, remarks, open_quote, conventions, filled }
     }
 
-    #[inline]
-    fn remark_on_loaded(&self, record: &Record, least_width: usize, optional_texts: &[usize], remarks: &mut Remarks) {
-        let (line, width) = (record.line, record.width());
-        if self.layout.separator.is_some() && is_total(record.get(0).0) {
-            remarks.add(Remark::Total, line, || Problem::new("this looks like a row of totals, and was loaded"));
-        }
-        if width < least_width {
-            remarks.add(Remark::Short, line, || Problem::new(format!("it has no cell #{least_width}")));
-        }
-        if let Some(usual) = self.layout.usual_width.filter(|&usual| width > usual) {
-            remarks.add(Remark::Wide, line, || Problem::new(format!("it has {width}, and others have {usual}")));
-        }
-        for &source in optional_texts {
-            if let (text, Form::Bare) = self.text(source, record)
-                && is_marker(text)
-            {
-                remarks.add(Remark::Marker, line, || {
-                    Problem::new(format!("add `missing {}` if it means no value, or else `missing []`", quote(text)))
-                        .in_column(self.plan.sources[source].label())
-                });
-            }
-        }
-    }
-
-    fn remark_on_unwanted(&self, record: &Record, remarks: &mut Remarks) {
-        let near_miss = self.plan.tests.iter().find_map(|(field, test)| {
-            let text = self.text(field.sources.start, record).0;
-            Some((field, text, filter::near_miss(test, text)?))
-        });
-        if let Some((field, text, value)) = near_miss {
-            remarks.add(Remark::Near, record.line, || {
-                Problem::new(format!("{} is nearly {}", quote(text), quote(value))).in_column(self.plan.label(field))
-            });
-        }
-    }
-
     /// Fills `self.row`, and gives its start and any end. Nothing if a test passes it over.
     #[inline]
     fn row(&mut self, record: &Record) -> Result<Option<(Tick, Option<Tick>)>, Bad<'p>> {
@@ -161,8 +138,16 @@ impl<'p> RowReader<'p> {
         if !self.is_wanted(record) {
             return Ok(None);
         }
+        self.zeroed = None;
         for (at, field) in plan.fields.iter().enumerate() {
-            self.row[at] = self.value(field, record)?.or(field.default).ok_or(Bad::Empty(field))?;
+            self.row[at] = match self.value(field, record)? {
+                Some(word) => word,
+                None => {
+                    let has_column = || self.layout.slots[field.sources.start] != Slot::Absent;
+                    self.zeroed = Some(field).filter(|_| field.is_amount && has_column());
+                    field.default.ok_or(Bad::Empty(field))?
+                }
+            };
         }
         let start = match &plan.start {
             Some(field) => self.tick(field, record)?.filter(|&tick| tick != ESCHATON).ok_or(Bad::Empty(field))?,
@@ -213,53 +198,6 @@ impl<'p> RowReader<'p> {
     fn text<'r>(&'r self, source: usize, record: &'r Record) -> (&'r str, Form) {
         cell(self.layout.slots[source], record, &self.row_number)
     }
-
-    #[cold]
-    fn problem(&self, bad: Bad, record: &Record) -> Problem {
-        let plan = self.plan;
-        let written = |field: &Field| {
-            let mut texts = field.sources.clone().map(|source| self.text(source, record).0);
-            texts.rfind(|text| !text.is_empty()).map(quote)
-        };
-        match bad {
-            Bad::Flawed => record.flaw.as_ref().expect("it was found flawed").problem(),
-            Bad::TooWide => {
-                let (width, header) = (record.filled_width(), self.layout.header.len());
-                let lacks_a_name = width == header + 1 && self.layout.usual_width.is_none_or(|usual| usual == width);
-                let help = match lacks_a_name {
-                    true => {
-                        "if the first cells are R's names of rows, save it with `row.names = FALSE`; \
-                             else name every column, and put a cell that holds the separator in quotes"
-                    }
-                    false => "put a cell that holds the separator in quotes",
-                };
-                Problem::new(format!("this row has {width} cells, and the header has {header}")).help(help)
-            }
-            Bad::Cell(at, fault) => {
-                let source = &plan.sources[at];
-                fault.problem(self.text(at, record).0, source.reading).in_column(source.label())
-            }
-            Bad::Empty(field) => {
-                let what = written(field).map_or("there is no value".into(), |text| format!("{text} is no value"));
-                let problem = match field.name {
-                    Some(name) => Problem::new(format!("{what}, and `{name}` has no default"))
-                        .help(format!("give `{name}` a default or an optional type, or skip such rows with `lenient`")),
-                    None => Problem::new(format!("{what}, and the row needs a time")),
-                };
-                problem.in_column(plan.label(field))
-            }
-            Bad::Early(field, tick) => {
-                let (text, start) = (written(field).unwrap_or_default(), report::moment(plan.vocabulary, 0));
-                let (cause, remedy) = match plan.clock {
-                    Some(_) => (format!("{text} is before tick 0, which is {start}"), "start the `calendar` earlier"),
-                    None => (format!("tick {tick} is before tick 0"), "count the ticks from 0"),
-                };
-                let option =
-                    if plan.end.is_some() { "cut such intervals with `clip`" } else { "skip such rows with `lenient`" };
-                Problem::new(cause).in_column(plan.label(field)).help(format!("{remedy}, or {option}"))
-            }
-        }
-    }
 }
 
 #[inline(always)]
@@ -269,9 +207,4 @@ fn cell<'r>(slot: Slot, record: &'r Record, row_number: &'r str) -> (&'r str, Fo
         Slot::RowNumber => (row_number, Form::Literal),
         Slot::Absent => ("", Form::Missing),
     }
-}
-
-#[inline]
-fn is_total(label: &str) -> bool {
-    ["total", "totals", "grand total"].iter().any(|word| word.eq_ignore_ascii_case(label))
 }
