@@ -52,5 +52,6 @@ export function searchBox() {
   }
 
   addEventListener("click", (event) => (results.hidden = event.target !== input || !input.value), { capture: true });
+  results.addEventListener("click", () => (input.value = ""), { capture: true });
   return h("div", { class: "search", role: "search", hidden: !existents().length, onkeydown }, input, results);
 }

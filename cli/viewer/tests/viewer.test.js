@@ -77,7 +77,7 @@ scene("a biography leads to why a marriage ended", async ({ page, open, text, te
   await open("");
   await page.fill(".search input", "ad");
   await page.click(".results >> text=Ada");
-  assert.equal(await text("h1"), "Ada");
+  assert.deepEqual([await text("h1"), await page.inputValue(".search input")], ["Ada", ""]);
   assert.deepEqual(await texts('.lane[data-kind="Married"] .span'), ["Bo", CY.slice(0, 47) + "…"]);
   assert.match(await text(".beats li"), /1900-01-03\s+Ada married Bo\./);
   await slide(2);

@@ -51,10 +51,12 @@ export const forks = {
       const { first, groups } = await ask("diff", { at });
       const parting = first !== null && h("button", { class: "date", onclick: () => travel(first) }, when(first));
       const behind = beside.now < tick() && ` The second ends at ${when(beside.now)}.`;
+      const hasRejoined = first !== null && at > first && groups.every((group) => group.tick === first);
       fill(
         top,
         heading("Forks", [
           ...(parting ? ["They first differ at ", parting, "."] : [`They are the same through ${when(at)}.`]),
+          hasRejoined && ` At ${when(at)} they are alike again.`,
           behind,
         ]),
       );

@@ -123,7 +123,7 @@ function neighbourhood({ nodes, edges, types }) {
       h(
         "div",
         "",
-        h("h3", "", swatch(edgeColour(name)), name),
+        h("h3", "", swatch(edgeColour(name)), name, " ", h("small", "", "with each one's count of ties")),
         h(
           "ul",
           "legend",

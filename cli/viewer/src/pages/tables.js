@@ -196,7 +196,7 @@ function titleBar(type, page, since) {
     type &&
       !type.transient &&
       segments(spans, span ?? "", (span) => set({ span, sort: null, filters: null, from: null })),
-    type && h("pre", "declaration", code(type.declaration.replace(/\s*(\/\/.*)?\n\s*/g, " "))),
+    type && h("pre", "declaration", code(type.declaration.replace(/\s*(\/\/.*)?\n\s*| +/g, " "))),
   ];
 }
 
