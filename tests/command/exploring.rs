@@ -144,3 +144,24 @@ fn sift_explain_and_profile_answer_in_the_shell() {
     let profile = family("do Gift(1, 1);\n.step\n.profile");
     assert!(profile.contains("set p.coins += n") && !family(".step\n.profile").contains("set p.coins"), "{profile}");
 }
+
+#[test]
+fn a_global_is_described_and_a_story_is_found_by_part_of_a_name() {
+    let sandbox = Sandbox::new();
+    let program = r#"affinity Food(value: int); Food(3); existent P(id: int, name: text); P(1, "Ada Finch"); P(2, "Adam Lee");
+        pattern Came(p) { P.start(p); }"#;
+    sandbox.write("p.wh", program);
+    assert!(sandbox.piping("repl p.wh", ".describe Food").success().contains("rows: 1 now, 1 lifetimes so far"));
+    assert!(sandbox.piping("repl p.wh", ".sift --about ada").success().starts_with("Came: 1 story"));
+}
+
+#[test]
+fn a_typed_rule_that_fails_says_how_to_go_on_and_no_copy_replaces_its_origin() {
+    let sandbox = Sandbox::with_world();
+    sandbox.piping("repl family.whdb", "never \"late\" when now > 8;\n.step").fails(1, &["late", "`--program`"]);
+    sandbox.whilom("fork family.whdb --at 8 --program family.wh --out mended.whdb").success();
+    sandbox.whilom("run mended.whdb --ticks 1").success();
+    sandbox.whilom("fork mended.whdb --at 3 --out mended.whdb --force").fails(1, &["from which it is made"]);
+    sandbox.piping("repl family.wh", ".save family.wh --force").fails(1, &["from which it is made"]);
+    assert_eq!(sandbox.info("mended.whdb")["now"], 9);
+}

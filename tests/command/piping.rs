@@ -97,7 +97,7 @@ fn a_bad_line_gets_an_error_and_the_stream_goes_on() {
         (r#"{"query": "Persn(p)"}"#, "program", "did you mean `Person`"),
         (r#"{"query": "x = 1 / now"}"#, "run", "zero"),
         (r#"{"subscribe": ["Person", "Nobody"]}"#, "request", "`Nobody`"),
-        (r#"{"save": "family.wh"}"#, "storage", "exists"),
+        (r#"{"save": "dice.wh"}"#, "storage", "exists"),
     ];
     let input: String = bad.iter().map(|(line, ..)| format!("{line}\r\n\n")).collect();
     let output = Sandbox::with_programs()

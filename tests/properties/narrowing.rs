@@ -31,7 +31,7 @@ const RIGHT: [&str; 9] = [
     "Dot(b) during (t, u)",
     "Dot.end(b, u) at t",
 ];
-const TESTS: [&str; 24] = [
+const TESTS: [&str; 27] = [
     "Close(a, b)",
     "u > s - 5",
     "t < s",
@@ -55,6 +55,9 @@ const TESTS: [&str; 24] = [
     "b.x + 0.1 == a.x",
     "distance(a.x, 0, b.x, 0) <= 0.2",
     "abs(a.n - b.n) + abs(s - t) < 5",
+    "(a.n - b.n) * (a.n - b.n) + (s - t) * (s - t) <= 9",
+    "(b.x - a.x) * (b.x - a.x) + (b.y - a.y) * (b.y - a.y) <= 0.09",
+    "(b.n - s) * (b.n - s) <= a.n * a.n",
     "max(abs(a.x - b.x), abs(a.y - b.y)) < 0.5",
 ];
 
@@ -119,6 +122,7 @@ fn the_usual_questions_do_not_look_at_every_pair() {
         ("count { Dot(a), Dot(b), b.x == a.x + 3 }", "1999"),
         ("count { Dot(a), Dot(b), a.x / 6 == b.x / 6 }", "3998"),
         ("count { Dot(a), Dot(b), a < b, d = distance(a.x, 0, b.x, 0), d < 4 }", "1999"),
+        ("count { Dot(a), Dot(b), a < b, dx = a.x - b.x, dy = a.town - b.town, dx * dx + dy * dy < 16 }", "1999"),
         ("count { Dot(a), Dot(b), Next(a, b) }", "1999"),
         ("count { Dot(a), a.x > avg(b.x) { Dot(b), b.town == a.town } }", "1000"),
         ("count { Dot(a), pick { Dot(b), b.town == a.town, b != a } }", "2000"),

@@ -78,7 +78,7 @@ pub fn literal(id: &Value) -> String {
 
 /// An atom that matches every row of a type, and binds nothing.
 pub fn any_row(ty: &TypeInfo) -> String {
-    format!("{}({})", ty.name, if ty.columns.is_empty() { "" } else { "_" })
+    format!("{}()", ty.name)
 }
 
 /// An atom that binds `c0`, `c1` and so on to the first columns of a type.

@@ -95,11 +95,11 @@ impl Desk<'_> {
         all
     }
 
-    /// A rule that asks `for` a time in every tick starts a row each time. Of those that are alike only the oldest and
-    /// the one that lasts longest matter.
-    pub fn superseded(&self) -> Vec<(TypeId, Vec<Slot>)> {
+    /// A rule that asks `for` a time in every tick starts a row each time. This gives those that are alike, oldest
+    /// first, where there are several.
+    pub fn repeated(&self) -> Vec<(TypeId, Vec<Slot>)> {
         let of_type = |ty: TypeId| {
-            let (table, deadlines) = (self.site.scene.state.table(ty), &self.books.types[ty.index()].deadlines);
+            let table = self.site.scene.state.table(ty);
             let (rows, mut slots) = (table.rows(), table.slots());
             let asked = rows.width() - 3;
             slots.retain(|&slot| rows.column(asked)[slot as usize] != 0);
@@ -107,14 +107,10 @@ impl Desk<'_> {
             slots.sort_by(|&a, &b| {
                 key(a).cmp(key(b)).then(rows.column(asked)[a as usize].cmp(&rows.column(asked)[b as usize]))
             });
-            let mut idle = vec![];
-            for alike in slots.chunk_by(|&a, &b| key(a).eq(key(b))) {
-                let longest = alike.iter().max_by_key(|&&slot| deadlines.get(slot));
-                idle.extend(alike[1..].iter().filter(|&slot| Some(slot) != longest));
-            }
-            (!idle.is_empty()).then_some((ty, idle))
+            let groups = slots.chunk_by(|&a, &b| key(a).eq(key(b))).filter(|alike| alike.len() > 1);
+            groups.map(|alike| (ty, alike.to_vec())).collect::<Vec<_>>()
         };
-        self.site.tree().kin.iter().flat_map(|kin| [kin.attended, kin.wanted]).filter_map(of_type).collect()
+        self.site.tree().kin.iter().flat_map(|kin| [kin.attended, kin.wanted]).flat_map(of_type).collect()
     }
 
     /// Puts the highest attention first.

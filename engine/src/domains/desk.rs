@@ -172,6 +172,14 @@ impl<'a> Desk<'a> {
         self.sheet(ty).started.contains_key(&id)
     }
 
+    /// Whether a child was awake as this tick began, and has a `.change` in it.
+    pub fn has_changed_awake(&mut self, Node { ty, id }: Node) -> bool {
+        let (scene, ([slot, _, updated], _)) = (self.site.scene, self.locate(ty, id));
+        let (awake, updates) = (self.site.child(ty).awake, scene.changes.delta(ty).updated.rows());
+        scene.state.table(ty).rows().column(awake).get(slot as usize) == Some(&1)
+            && updates.column(updates.width() - 1).get(updated as usize).is_some_and(|&mask| mask != 0)
+    }
+
     pub fn has_ended(&mut self, Node { ty, id }: Node) -> bool {
         self.sheet(ty).ended.contains(&id)
     }

@@ -108,9 +108,11 @@ fn fit_bounds(parts: &mut [Part], at: usize, wanted: &Bounds, fields: &[Field]) 
     let (low, high) =
         if fields[at].is_float { (wanted.low, wanted.high) } else { (wanted.low.ceil(), wanted.high.floor()) };
     let means = levelled(holders.iter().map(|(it, _)| (it.mean + shift, it.holders as f64)).collect(), wanted);
-    // Bounds that have been restated more loosely than the children's say less of each of them too.
+    // Bounds that have been restated more loosely than the child domains' say less of each of them too.
     let is_looser = |wanted: f64, has: f64, outward: f64| (wanted - has) * outward > 0.0 && !is_near(wanted, has);
-    let looser = [is_looser(wanted.low, has.low + shift, -1.0), is_looser(wanted.high, has.high + shift, 1.0)];
+    let mut domains = Bounds::empty(0.0);
+    holders.iter().filter(|(_, is_member)| !is_member).for_each(|(it, _)| domains.include(it.low, it.high));
+    let looser = [is_looser(wanted.low, domains.low + shift, -1.0), is_looser(wanted.high, domains.high + shift, 1.0)];
     let mut carried = 0.0;
     for ((bounds, is_member), mut mean) in holders.into_iter().zip(means) {
         if is_member && !fields[at].is_float {

@@ -77,10 +77,12 @@ pub(crate) struct Domains {
     explored: Explored,
     /// What exploring has found in this tick, as rows of `attend`.
     pub found: Vec<Proposal>,
-    /// The rows of `attend` and `wake`, by slot, that add nothing to a later one.
-    pub superseded: Vec<(TypeId, Vec<crate::table::Slot>)>,
+    /// The rows of `attend` and `wake`, by slot, in groups that ask the same, each with its oldest first.
+    pub repeated: Vec<(TypeId, Vec<crate::table::Slot>)>,
     /// The children that have been left without an owner in this tick, and end in the next.
     pub orphans: Vec<Node>,
+    /// The sleepers whose features a rule has changed in this tick.
+    pub disturbed: hashbrown::HashSet<Node>,
 }
 
 impl Domains {
@@ -125,7 +127,7 @@ impl Domains {
         let mut plan = desk.plan(self)?;
         desk.explore(&mut plan, &agenda, self)?;
         desk.raise_updates(&mut plan, &agenda);
-        (self.plan, self.agenda, self.superseded) = (plan, Some(agenda), desk.superseded());
+        (self.plan, self.agenda, self.repeated) = (plan, Some(agenda), desk.repeated());
         Ok(desk.clear())
     }
 
@@ -147,6 +149,7 @@ impl Domains {
     pub fn close(&mut self, scene: &Scene, books: &Books) -> Result<Edits, Error> {
         let (mut desk, plan) = (Desk::new(Site { scene, now: scene.now }, books), std::mem::take(&mut self.plan));
         desk.enact(&plan, self)?;
+        self.disturbed.clear();
         Ok(desk.clear())
     }
 

@@ -154,8 +154,10 @@ impl<'a> Desk<'a> {
                 "test that the new owner is not under it",
             ));
         }
-        let is_open = self.account_books(owner).is_some_and(|it| it.awake > 0)
-            || domains.plan.step(owner).is_some_and(Step::awaits_children) && self.is_awake(owner);
+        // The owner may itself have just been moved under a sleeper, which its books do not show yet.
+        let is_open = self.is_awake(owner)
+            && (self.account_books(owner).is_some_and(|it| it.awake > 0)
+                || domains.plan.step(owner).is_some_and(Step::awaits_children));
         if owner.id == NONE {
             self.rouse(node);
         } else if row[child.awake] == 1 && self.site.now > 0 && !(is_open && domains.plan.admit()) {

@@ -132,7 +132,8 @@ impl Desk<'_> {
         for (ty, row) in self.children(node, Some(false)) {
             let child = Node { ty, id: row[0] };
             let account = site.kin(ty).domain.as_ref().and_then(|_| self.account(child));
-            if self.is_new(child) {
+            // A row that leaves its table takes the tick's `.change` with it.
+            if self.is_new(child) || domains.disturbed.contains(&child) || self.has_changed_awake(child) {
                 books.needs_sweep = true;
             } else if account.as_ref().is_none_or(|(books, _)| books.awake + books.resting == 0) {
                 asleep.push((child, row, account.map(|it| it.1.into())));

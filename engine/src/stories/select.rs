@@ -52,11 +52,22 @@ impl About<'_> {
         (0..width).filter(names).filter(|&at| draft.row[at] != NONE).any(|at| {
             *self.known.entry((reader.ty(at), draft.row[at])).or_insert_with(|| {
                 let value = Value::of(reader.program, reader.ty(at), draft.row[at]);
-                value.to_string() == self.who
-                    || (self.label)(scene, &value).is_some_and(|it| it.to_lowercase() == self.who.to_lowercase())
+                value.to_string() == self.who || (self.label)(scene, &value).is_some_and(|it| has_words(&it, self.who))
             })
         })
     }
+}
+
+/// Whether a name has each of some words, in any order and case.
+fn has_words(name: &str, words: &str) -> bool {
+    let split = |text: &str| -> Vec<String> {
+        text.split(|it: char| it.is_whitespace() || it == ',')
+            .filter(|it| !it.is_empty())
+            .map(str::to_lowercase)
+            .collect()
+    };
+    let (name, words) = (split(name), split(words));
+    !words.is_empty() && words.iter().all(|word| name.contains(word))
 }
 
 enum Judge<'a> {

@@ -1,6 +1,6 @@
 //! A child starts only under an owner, and ends with it unless it moves.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use whilom_query::program::{Child, Mark};
 use whilom_query::value::{NONE, TypeId, Word};
 
@@ -16,13 +16,24 @@ impl Transaction<'_> {
         self.moment.state.table(child.owner).find(&[owners], rows.len(), &mut slots);
         let (ending, started) =
             (self.are_ending(child.owner, &slots), |ty| self.moment.changes.delta(ty).started.rows().column(0));
-        let along = if child.owner == ty { rows.column(0) } else { &[] };
-        let new_owners: hashbrown::HashSet<Word> =
-            started(child.owner).iter().chain(along).copied().chain([NONE]).collect();
-        let summoned: hashbrown::HashSet<Word> = started(ty).iter().copied().collect();
+        let new_owners: HashSet<Word> = started(child.owner).iter().copied().chain([NONE]).collect();
+        let summoned: HashSet<Word> = started(ty).iter().copied().collect();
         let has_owner =
             |row: usize| if slots[row] == ABSENT { new_owners.contains(&owners[row]) } else { !ending(row) };
-        Some((0..rows.len()).map(|row| has_owner(row) && !summoned.contains(&rows.column(0)[row])).collect())
+        let (ids, mut may) = (rows.column(0), Vec::from_iter((0..rows.len()).map(has_owner)));
+        if child.owner == ty {
+            // Its owner may start along with it.
+            let mut waiting = HashMap::<Word, Vec<usize>>::new();
+            let unowned = (0..rows.len()).filter(|&row| !may[row] && slots[row] == ABSENT);
+            unowned.for_each(|row| waiting.entry(owners[row]).or_default().push(row));
+            let mut starting = Vec::from_iter((0..rows.len()).filter(|&row| may[row]));
+            while let Some(row) = starting.pop() {
+                may[row] = true;
+                starting.extend(waiting.remove(&ids[row]).unwrap_or_default());
+            }
+        }
+        may.iter_mut().zip(ids).for_each(|(may, id)| *may &= !summoned.contains(id));
+        Some(may)
     }
 
     /// Ends the sleepers that have been given rows only to be ended.
@@ -61,8 +72,9 @@ impl Transaction<'_> {
         while let ended = &self.moment.changes.delta(child.owner).ended
             && std::mem::replace(&mut seen, ended.len()) < ended.len()
         {
-            let (moves, owners, gone) = (self.moves(ty, child), ended.rows().column(0), ended.index(&[0]));
-            let escapes = |id: Word| moves.get(&id).is_some_and(|&(_, to)| gone.matches(&[&[to]], 1).next().is_none());
+            let (moves, owners) = (self.moves(ty, child), ended.rows().column(0));
+            let gone: HashSet<Word> = owners.iter().copied().collect();
+            let escapes = |id: Word| moves.get(&id).is_some_and(|(_, to)| !gone.contains(to));
             let orphans = |table: &Table| -> Vec<Slot> {
                 let index = table.index(&[child.column]);
                 let slots = index.matches(&[owners], owners.len()).map(|it| it.1);

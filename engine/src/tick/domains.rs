@@ -61,9 +61,13 @@ impl Transaction<'_> {
         }
         self.moment.history.sleepers.clear();
         self.with_domains(Domains::open)?;
-        std::mem::take(&mut self.books.domains.superseded)
-            .into_iter()
-            .for_each(|(ty, slots)| self.end_slots(ty, slots));
+        // The oldest takes the place of the others, and lasts as long as any.
+        for (ty, mut alike) in std::mem::take(&mut self.books.domains.repeated) {
+            let deadlines = &mut self.books.types[ty.index()].deadlines;
+            let last = alike.iter().map(|&slot| deadlines.get(slot)).max().expect("there are several");
+            deadlines.set(alike.swap_remove(0), last);
+            self.end_slots(ty, alike);
+        }
         for proposal in std::mem::take(&mut self.books.domains.found) {
             self.summon_named(&proposal)?;
             self.propose(proposal, NONE);

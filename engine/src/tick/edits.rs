@@ -28,7 +28,10 @@ impl Transaction<'_> {
             match (*slot, *start, *update) {
                 (ABSENT, ..) if *is_gone => unstarted.push(*start),
                 _ if *is_gone => {
-                    row.push(state.column(def.columns.len())[*slot as usize]);
+                    // Only a child's end shows values that the state has not had.
+                    let own = if mark.is_some() { def.columns.len() } else { 0 };
+                    row.truncate(own);
+                    row.extend((own..=def.columns.len()).map(|at| state.column(at)[*slot as usize]));
                     ending.push(Word::from(*slot));
                     dropped.push(*update);
                     ends.push(&row[..]);

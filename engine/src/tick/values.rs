@@ -9,6 +9,7 @@ use super::starts::clamp;
 use super::targets::{Targets, add_floats, add_ints, numbered_by_key, numbered_by_slot};
 use super::{Effect, Proposal, Rank, Transaction};
 use crate::decay::{Anchor, Law};
+use crate::domains::Node;
 use crate::error::Error;
 use crate::table::{ABSENT, Rows, Slot, gather_or};
 
@@ -76,6 +77,10 @@ impl Transaction<'_> {
         // A row that is only starting is updated, but has no `.change`. A sleeper's row is new, but it is not.
         let is_starting = |&row: &usize| mark.is_none_or(|mark| Mark::Born.is_in(rows.column(mark)[row]));
         (slots.len()..rows.len()).filter(is_starting).for_each(|row| masks[row] = 0);
+        if let Some(awake) = self.program.tree.child(ty).map(|it| rows.column(it.awake)).filter(|it| it.contains(&0)) {
+            let asleep = changed.iter().map(|&row| row as usize).filter(|&row| awake[row] == 0);
+            self.books.domains.disturbed.extend(asleep.map(|row| Node { ty, id: rows.column(0)[row] }));
+        }
         rows.push_column(masks);
         self.draft(ty).updated = changed.iter().map(|&row| slots.get(row as usize).copied()).collect();
         self.moment.changes.delta_mut(ty).updated.absorb(if changed.len() < rows.len() {

@@ -23,6 +23,9 @@ impl Inquiry<'_> {
             let remark = match change {
                 Change::Start if is_whole && !existing.is_empty() => Some("it existed already"),
                 Change::Start => None,
+                _ if existing.is_empty() && program.tree.child(fact.ty).is_some() => {
+                    Some("it was asleep, or did not exist")
+                }
                 _ if existing.is_empty() => Some("it did not exist"),
                 _ => None,
             };

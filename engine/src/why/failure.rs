@@ -66,12 +66,7 @@ impl Probe<'_, '_> {
         because.extend(self.reads(cond.exprs(), known)?);
         let wanted: Binding = pins.iter().chain(known).map(|(&var, &word)| (var, word)).collect();
         match cond {
-            Cond::Atom(atom) => {
-                because.extend(self.fact_of(atom, &wanted)?.map(|fact| {
-                    let reason = self.inquiry.cite(fact, "");
-                    Reason { text: format!("no {}", reason.text), ..reason }
-                }));
-            }
+            Cond::Atom(atom) => because.extend(self.unmet(atom, &wanted)?),
             Cond::Test(Expr { node: Node::Draw(..), .. }) => text = because.pop().map_or(text, |draw| draw.text),
             Cond::Test(test) => text = self.test(test, known)?,
             Cond::Range { var, .. } | Cond::List(var, _) => {

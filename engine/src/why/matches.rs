@@ -18,6 +18,11 @@ fn head_of(pattern: &Pattern, row: impl IntoIterator<Item = Option<Word>>) -> Bi
     pin(&[], pattern.outputs.iter().zip(row).filter_map(|(&var, word)| Some((var, word?)))).unwrap_or_default()
 }
 
+/// The stage that has a match's event of this number, from 0. Past the last it is the number of stages.
+fn stage_of(pattern: &Pattern, event: usize) -> usize {
+    pattern.witness.beats.get(event).map_or(pattern.stages.len(), |beat| beat.stage)
+}
+
 /// Whether a body reads nothing from the stages above it that is not known.
 fn is_closed(body: &[Cond], known: &Binding) -> bool {
     let (mut own, mut is_closed) = (Vec::<VarId>::new(), true);
@@ -83,7 +88,8 @@ impl<'w> Inquiry<'w> {
 
     /// Why a partial match began or ended.
     pub(super) fn progress(&mut self, pattern: &Pattern, found: &Found, change: Change) -> Reasons {
-        let (program, done) = (self.program.clone(), found.row[0] as usize);
+        let (program, events) = (self.program.clone(), found.row[0] as usize);
+        let [last, done] = [events.max(1) - 1, events].map(|event| stage_of(pattern, event));
         let known = head_of(pattern, found.row[1..].iter().map(|&word| Some(word).filter(|&it| it != NONE)));
         let when = format!("held in {}", self.tick(found.tick));
         let holding = |this: &mut Self, body: &[Cond]| match is_closed(body, &known) {
@@ -95,8 +101,8 @@ impl<'w> Inquiry<'w> {
             parts.iter().filter_map(|part| holding(this, part).transpose()).next().transpose()
         };
         if change == Change::Start {
-            let because = stage(self, done.max(1) - 1)?.unwrap_or_default();
-            return Ok(vec![self.stage_heading(pattern, done.max(1) - 1, &when).with(because)]);
+            let because = stage(self, last)?.unwrap_or_default();
+            return Ok(vec![self.stage_heading(pattern, last, &when).with(because)]);
         }
         let mut reasons: Vec<Reason> =
             stage(self, done)?.map(|it| self.stage_heading(pattern, done, &when).with(it)).into_iter().collect();
@@ -125,10 +131,11 @@ impl<'w> Inquiry<'w> {
         open.sort_by_key(|it| std::cmp::Reverse(it.row[0]));
         for partial in open.iter().take(MOST_SHOWN) {
             let known = head_of(pattern, partial.row[1..].iter().map(|&word| Some(word).filter(|&it| it != NONE)));
-            let done = partial.row[0] as usize;
-            let reason = Reason::new(format!("{} had held", counted(done, "stage")));
+            let (events, is_plain) = (partial.row[0] as usize, pattern.witness.beats.len() == pattern.stages.len());
+            let reason = Reason::new(format!("{} had held", counted(events, if is_plain { "stage" } else { "event" })));
+            let done = stage_of(pattern, events);
             let cited = self.cite(self.fact_about(partial, None), "");
-            reasons.push(reason.with([cited]).with(self.next_stage(pattern, done, (&known, &pins), fact.tick)?));
+            reasons.push(reason.with([cited]).with(self.next_stage(pattern, done, (&known, &pins), fact)?));
         }
         reasons.extend(and_more(open.len(), MOST_SHOWN, "partial row"));
         if reasons.is_empty() {
@@ -142,7 +149,7 @@ impl<'w> Inquiry<'w> {
             let last = self.changed(&ends, Change::End, 0)?.pop();
             let last = last.map(|it| self.cite(self.fact_about(&it, Some(Change::End)), ""));
             reasons.push(Reason::new("no match was under way").with(last));
-            reasons.extend(self.next_stage(pattern, 0, (&Binding::new(), &pins), fact.tick)?);
+            reasons.extend(self.next_stage(pattern, 0, (&Binding::new(), &pins), fact)?);
         }
         Ok(reasons)
     }
@@ -153,7 +160,7 @@ impl<'w> Inquiry<'w> {
         pattern: &Pattern,
         done: usize,
         (known, pins): (&Binding, &Binding),
-        tick: Tick,
+        &Fact { ty, tick, .. }: &Fact,
     ) -> Reasons {
         let program = self.program.clone();
         let Some(stage) = pattern.stages.get(done) else {
@@ -172,6 +179,7 @@ impl<'w> Inquiry<'w> {
         }
         let remark = match failures.is_empty() {
             _ if !is_tested => "was still to come",
+            true if ty == pattern.partial => "held",
             true => "held, but that did not complete a match",
             false => "did not hold",
         };

@@ -64,7 +64,8 @@ pub(super) struct Probe<'a, 'w> {
 }
 
 pub(super) fn bound_by(body: &[Cond]) -> Vec<VarId> {
-    body.iter().flat_map(Cond::binds).collect()
+    let mut seen = hashbrown::HashSet::new();
+    body.iter().flat_map(Cond::binds).filter(|&var| seen.insert(var)).collect()
 }
 
 /// A binding without what these conditions bind.

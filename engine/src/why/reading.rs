@@ -34,6 +34,24 @@ impl Probe<'_, '_> {
         Ok(Some(fact).filter(|_| is_seen && !matches!(program.ty(atom.ty).kind, Kind::Clock(_))))
     }
 
+    /// What an atom that has no solution lacks.
+    pub fn unmet(&mut self, atom: &Atom, wanted: &Binding) -> Result<Option<Reason>, Error> {
+        let Some(fact) = self.fact_of(atom, wanted)? else { return Ok(None) };
+        let (inquiry, first) = (&mut *self.inquiry, if fact.is_exact { fact.tick } else { 0 });
+        let starts =
+            if let Read::During(..) = atom.read { inquiry.changed(&fact, Change::Start, first)? } else { vec![] };
+        let Some(start) = starts.first() else {
+            let reason = inquiry.cite(fact, "");
+            return Ok(Some(Reason { text: format!("no {}", reason.text), ..reason }));
+        };
+        let ends = Fact { change: Some(Change::End), tick: self.vantage.finished(), ..fact };
+        let end = inquiry.changed(&ends, Change::End, start.tick + 1)?.pop();
+        let both = [Some((start, Change::Start)), end.as_ref().map(|it| (it, Change::End))].into_iter().flatten();
+        let both: Vec<Reason> =
+            both.map(|(it, change)| inquiry.cite(inquiry.fact_about(it, Some(change)), "")).collect();
+        Ok(Some(Reason::new("it started, and its end is not the one asked for").with(both)))
+    }
+
     fn argument(&mut self, arg: &Arg, known: &Binding) -> Result<Option<Word>, Error> {
         match arg {
             Arg::Any => Ok(None),

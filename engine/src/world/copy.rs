@@ -60,6 +60,7 @@ impl World {
             return Err(Error::request(message));
         }
         let path = path.as_ref().to_owned();
+        super::open::refuse_to_replace(&path, &self.program, &self.options, &[])?;
         self.on_pool(|world| {
             world.commit(true)?;
             let mut copy = world.copy_through(world.now(), Some(&path), replace)?;

@@ -1,8 +1,8 @@
 //! Branches a world's past.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::open::{source_file, warnings_of};
+use super::open::{refuse_to_replace, source_file, warnings_of};
 use super::{Home, World};
 use crate::Phrase;
 use crate::error::Error;
@@ -99,6 +99,11 @@ impl World {
     /// ```
     pub fn fork(&mut self, fork: &Fork) -> Result<World, Error> {
         self.refuse_unrecorded(fork.tick)?;
+        if let Some(out) = &fork.out {
+            let own = if let Home::Reading(path) | Home::Writing(path) = &self.home { Some(&**path) } else { None };
+            let inputs: Vec<&Path> = own.into_iter().chain(fork.program.as_deref()).collect();
+            refuse_to_replace(out, &self.program, &self.options, &inputs)?;
+        }
         let mut child = self.on_pool(|world| {
             world.flush()?;
             world.copy_through(fork.tick, fork.out.as_ref(), fork.replace)

@@ -75,10 +75,20 @@ pub(super) fn compile_new(
     Ok((ledger, program))
 }
 
-fn refuse_to_replace_inputs(out: &Path, program: &Program, options: &Options) -> Result<(), Error> {
+/// Refuses a world's file if it is one of a program's, or one of some others that the world is made from.
+pub(super) fn refuse_to_replace(
+    out: &Path,
+    program: &Program,
+    options: &Options,
+    others: &[&Path],
+) -> Result<(), Error> {
     let Ok(target) = out.canonicalize() else { return Ok(()) };
-    let sources = program.sources.0.iter().map(|source| PathBuf::from(&*source.name));
-    if sources.chain(load::paths(program, &options.loads)).any(|it| it.canonicalize().is_ok_and(|it| it == target)) {
+    let named = program.sources.0.iter().map(|source| Path::new(&*source.name)).chain(others.iter().copied());
+    if named
+        .map(PathBuf::from)
+        .chain(load::paths(program, &options.loads))
+        .any(|it| it.canonicalize().is_ok_and(|it| it == target))
+    {
         return Err(Error::request(format!("the world would replace {}, from which it is made", out.display())));
     }
     Ok(())
@@ -103,7 +113,7 @@ impl World {
         let (ledger, program) = compile_new(sources, files, options)?;
         let (store, home) = match &options.out {
             Some(path) => {
-                refuse_to_replace_inputs(path, &program, options)?;
+                refuse_to_replace(path, &program, options, &[])?;
                 (Store::create(path, options.replace)?, Home::Writing(path.clone()))
             }
             None => (Store::temporary()?, Home::Nowhere),

@@ -117,6 +117,11 @@ impl World {
             self.ledger.add(last, Record::Withdrawal);
             self.warnings
                 .push(crate::Warning::new(format!("the inputs for tick {} are withdrawn, since it failed", last + 1)));
+        } else if error.kind() == ErrorKind::Run && self.ledger.revisions() > 1 {
+            let way = format!(
+                "if a statement that was added is at fault, fork at tick {last} with a `--program` that mends it"
+            );
+            self.warnings.push(crate::Warning::new(way));
         }
         error
     }

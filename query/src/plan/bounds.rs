@@ -3,7 +3,8 @@
 use super::{Limit, Term};
 use crate::program::{Expr, Node, VarId};
 use crate::value::scalar::Op;
-use crate::value::{Base, Ty};
+use crate::value::word::{from_float, to_float};
+use crate::value::{Base, ESCHATON, Ty};
 
 /// A variable stands for its definition only up to this many nodes, or a chain of them could double at each link.
 const LARGEST_DEFINITION: usize = 32;
@@ -79,11 +80,16 @@ impl Bounds {
     }
 
     fn at_most(&mut self, less: &Expr, more: &Expr, is_strict: bool) {
-        let is_size = |it: &Expr| matches!(it.node, Node::Apply(Op::Abs, _));
         match &less.node {
             _ if !is_number(less) => {}
             Node::Apply(Op::Abs, it) => self.size_at_most(&[(&it[0], false)], more),
             Node::Apply(Op::Distance, it) => self.size_at_most(&[(&it[0], false), (&it[2], true)], more),
+            Node::Apply(Op::Mul, it)
+                if is_size(less)
+                    && let Some(most) = root(more) =>
+            {
+                self.size_at_most(&[(&it[0], false)], &most)
+            }
             Node::Apply(op, parts) if *op == Op::Max || *op == Op::Add && parts.iter().all(is_size) => {
                 parts.iter().for_each(|part| self.at_most(part, more, is_strict));
             }
@@ -141,6 +147,28 @@ impl Bounds {
     fn is_of_row(&self, expr: &Expr) -> bool {
         expr.reads_only(&self.row) && !expr.reads_only(&[])
     }
+}
+
+/// Whether it plainly cannot be negative.
+fn is_size(expr: &Expr) -> bool {
+    match &expr.node {
+        Node::Apply(Op::Abs, _) => true,
+        Node::Apply(Op::Mul, sides) => same(&sides[0], &sides[1]),
+        Node::Apply(Op::Add, sides) => sides.iter().all(is_size),
+        _ => false,
+    }
+}
+
+/// The greatest number whose square is at most this constant or square.
+fn root(square: &Expr) -> Option<Expr> {
+    let node = match &square.node {
+        &Node::Const(word) if word < 0 || word == ESCHATON => return None,
+        &Node::Const(word) if square.ty.base == Base::Int => Node::Const(word.isqrt()),
+        &Node::Const(word) => Node::Const(from_float(to_float(word).sqrt())),
+        Node::Apply(Op::Mul, sides) if is_size(square) => Node::Apply(Op::Abs, sides[..1].into()),
+        _ => return None,
+    };
+    Some(Expr { node, ..square.clone() })
 }
 
 fn is_number(expr: &Expr) -> bool {

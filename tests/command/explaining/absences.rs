@@ -63,3 +63,20 @@ fn a_pattern_tells_how_far_it_came() {
     says(&mut world, "Reply(7) at 2", 1, &["1 stage had held", "stage 2", "fails at `Tell(k)`"]);
     says(&mut world, "Reply(7) at 4", 2, &["no match was under way", "`unless Drop(k)` held in tick 3"]);
 }
+
+#[test]
+fn a_partial_match_counts_each_repetition() {
+    let program = "event A(k: int); event B(k: int); A(1) when now in [1, 2];
+        pattern P(k) { at least 3 times A(k); then B(k); }";
+    let mut world = run(program, 4);
+    says(&mut world, "P.partial(2, 1)", 2, &["stage 1, `at least 3 times A(k)`, held in tick 2"]);
+    says(&mut world, "P(1) at 4", 1, &["2 events had held", "stage 1, ", "did not hold"]);
+}
+
+#[test]
+fn a_lifetime_with_the_wrong_end_shows_that_end() {
+    let program = "relation Lit(l: int); event Old(l: int);
+        start Lit(1) for 3 when now == 1; Old(l) when Lit(l) during (1, eschaton);";
+    let phrases = ["its end is not the one asked for", "Lit.start(1) in tick 1", "Lit.end(1) in tick 4"];
+    says(&mut run(program, 8), "Old(1) at 7", 1, &phrases);
+}

@@ -116,11 +116,13 @@ impl Graph {
         for ty in [Some(kin.ty), kin.domain.as_ref().map(|it| it.orders)].into_iter().flatten() {
             add(Step::Summaries(kin.root), Step::Values(ty), Some("a change goes down and up the whole tree"));
         }
-        if let Some(owner) = kin.child.as_ref().map(|it| it.owner).filter(|&owner| owner != kin.ty) {
+        let (Some(owner), why) = (kin.child.as_ref().map(|it| it.owner), Some("a child needs its owner")) else {
+            return;
+        };
+        add(Step::Starts(kin.ty), Step::Ends(owner), why);
+        if owner != kin.ty {
             add(Step::Ends(kin.ty), Step::Ends(owner), None);
-            for needed in [Step::Starts(owner), Step::Ends(owner)] {
-                add(Step::Starts(kin.ty), needed, Some("a child needs its owner"));
-            }
+            add(Step::Starts(kin.ty), Step::Starts(owner), why);
         }
     }
 
