@@ -177,8 +177,8 @@ impl Sheet {
     fn note_thousands(&mut self, conventions: &[Convention]) {
         for (column, convention) in self.columns.iter().zip(conventions).filter(|(it, _)| it.sort == Sort::Int) {
             let name = words::column(&column.source);
-            let guess = convention.undecided().filter(|text| text.contains(',')).map(|text| {
-                format!("column {name} is taken as ints: if {} has a decimal comma, make it a `float`, with `decimal \",\"`", quote(text))
+            let guess = convention.undecided().filter(|text| text.contains(',')).map(quote).map(|text| {
+                format!("column {name} is taken as ints: if {text} has a decimal comma, make it a `float`")
             });
             self.guesses.extend(guess.filter(|it| !self.guesses.contains(it)));
         }

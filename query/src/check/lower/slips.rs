@@ -7,7 +7,6 @@ use crate::source::Span;
 use crate::syntax::ast::{self, ExprKind, Infix};
 use crate::value::Base;
 use crate::value::scalar::Op;
-use crate::value::word::to_float;
 
 /// Shorter names, such as `a` and `b`, are swapped on purpose.
 const SHORTEST_TELLING_NAME: usize = 3;
@@ -30,8 +29,7 @@ impl Lower<'_> {
 
     /// `chance(1 / 10)` never holds, and `chance(30)` always does.
     pub(super) fn mind_odds(&mut self, written: &ast::Expr, odds: &Expr) {
-        let is_over_one = digits(written).is_some()
-            && matches!(odds.node, Node::Const(word) if if odds.ty.base == Base::Int { word > 1 } else { to_float(word) > 1.0 });
+        let is_over_one = digits(written).is_some_and(|digits| digits.parse().is_ok_and(|odds: f64| odds > 1.0));
         let (message, help) = match written.kind {
             ExprKind::Infix(Infix::Strict(Op::Div), _) if odds.ty.base == Base::Int => {
                 ("this division of ints gives a whole number", "make one side a float, as in `1.0 / 10`")
@@ -62,7 +60,9 @@ impl Lower<'_> {
     pub fn mind_tick_zero(&mut self, rule: &Rule) {
         for cond in rule.body.iter().filter(|_| rule.phase == Phase::Always) {
             if let Cond::Test(Expr { node: Node::Apply(Op::Eq, sides), span, .. }) = cond
-                && matches!(&sides[..], [Expr { node: Node::Now, .. }, Expr { node: Node::Const(0), span, .. }] if span.range().len() == 1)
+                && let [Expr { node: Node::Now, .. }, zero] = &sides[..]
+                // A constant may be 0 to turn the rule off.
+                && self.program.sources.text(zero.span) == "0"
             {
                 let warning = Diagnostic::warning(*span, "this rule never holds, since it first runs in tick 1");
                 self.report(warning.help("to set the world up, put `initially` before it and leave this test out"));
