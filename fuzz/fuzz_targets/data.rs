@@ -12,13 +12,14 @@ table Held(a: text, b: int?);
 "#;
 
 /// An input's length chooses one, so that any data file can seed the corpus.
-const LOADS: [&str; 6] = [
+const LOADS: [&str; 7] = [
     "load Held from FILE;",
     "load Held(a: #1, b: #row) from FILE during (#2, #3) lenient;",
     "load Said from FILE at t;",
     "load Said(a: #1, b: #2, x: #3, tone: #4, ok: #5) from FILE at unix(#6) lenient;",
     r#"load Said from FILE at date(t, "%d/%m/%Y") lenient;"#,
     "load Said(b: #1) from FILE at year(#2) lenient;",
+    r#"load Said(x: #2) from FILE at #3 when #1 in [1, true, "2000-01-01"] missing -9.5 lenient;"#,
 ];
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
