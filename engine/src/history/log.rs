@@ -22,6 +22,10 @@ impl Log {
         Log { ticks: vec![], rows: Rows::new(width) }
     }
 
+    pub fn with_room(width: usize, rows: usize) -> Log {
+        Log { ticks: Vec::with_capacity(rows), rows: Rows::with_room(width, rows) }
+    }
+
     pub fn from_segment(segment: Segment, types: &[Ty], program: &Program) -> Result<Log, Error> {
         Ok(Log { rows: from_block(segment.block, types, program)?, ticks: segment.ticks })
     }

@@ -247,9 +247,7 @@ impl Node {
 
 /// Whether an existent ended before this tick.
 fn has_ended(scene: &Scene, ty: TypeId, id: Word) -> Result<bool, Trouble> {
-    let mut slots = vec![];
-    scene.state.table(ty).find(&[&[id]], 1, &mut slots);
-    if slots[0] != ABSENT {
+    if scene.state.table(ty).slot_of(id) != ABSENT {
         return Ok(false);
     }
     let ended = scene.history.for_scan(scene, Source::Log(ty, Change::End), None)?.expect("a log is history");

@@ -29,6 +29,15 @@ pub(super) fn tag(keys: &[&[Word]], first: usize, tags: &mut [Word]) {
     tags.iter_mut().for_each(|hash| *hash = (*hash as u64 >> 32) as Word);
 }
 
+/// How many leading words two columns have in common. Whole pieces are compared without a branch for each word.
+#[inline]
+fn agreed(a: &[Word], b: &[Word]) -> usize {
+    const PIECE: usize = 16;
+    let is_same = |(a, b): &(&[Word; PIECE], &[Word; PIECE])| a.iter().zip(*b).fold(0, |odd, (a, b)| odd | a ^ b) == 0;
+    let whole = PIECE * a.as_chunks().0.iter().zip(b.as_chunks().0).take_while(is_same).count();
+    whole + a[whole..].iter().zip(&b[whole..]).take_while(|(a, b)| a == b).count()
+}
+
 impl Hashed {
     /// The cell whose slot is the `same`, or the vacant one where the key belongs.
     #[inline(always)]
@@ -46,6 +55,12 @@ impl Hashed {
         self.0[self.cell_of(tag, same)] as Slot
     }
 
+    /// The slot of a key of one word.
+    #[inline]
+    pub fn get_word(&self, stored: &[Word], key: Word) -> Slot {
+        self.get((stir(0, key) as u64 >> 32) as u32, |slot| stored[slot] == key)
+    }
+
     /// Keys that come from a scan are in long runs of the stored order, and only the first of a run needs a probe. It
     /// finds the leading keys for as long as that pays, and gives how many those are.
     pub fn find_runs(&self, stored: &[&[Word]], keys: &[&[Word]], slots: &mut [Slot]) -> usize {
@@ -53,9 +68,8 @@ impl Hashed {
         while row < slots.len() && probes < FREE_PROBES + row / WORTHWHILE_RUN {
             let tag = keys.iter().fold(0, |hash, key| stir(hash, key[row])) as u64 >> 32;
             let slot = self.get(tag as u32, |slot| stored.iter().zip(keys).all(|(it, key)| it[slot] == key[row]));
-            let agreed = |most: usize, (it, key): (&&[Word], &&[Word])| {
-                it[slot as usize..].iter().zip(&key[row..row + most]).take_while(|(a, b)| a == b).count()
-            };
+            let agreed =
+                |most: usize, (it, key): (&&[Word], &&[Word])| agreed(&it[slot as usize..], &key[row..][..most]);
             let run = if slot == ABSENT || keys.is_empty() {
                 1
             } else {

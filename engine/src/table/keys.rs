@@ -92,15 +92,37 @@ impl RowSet {
         (!matches!(self.keys, Keys::Off)).then_some(self.key_width)
     }
 
+    fn map(&self) -> &Keys {
+        match &self.keys {
+            Keys::Deferred(map) => map.get_or_init(|| Box::new(self.map_of_rows())),
+            map => map,
+        }
+    }
+
+    /// The slot of a key of one word, or [`ABSENT`], without the cost of setting up a batch.
+    #[inline]
+    pub fn slot_of(&self, key: Word) -> Slot {
+        match self.map() {
+            _ if self.rows.is_empty() => ABSENT,
+            Keys::Small(map) => map.get(key),
+            Keys::Hashed(map) => map.get_word(self.rows.column(0), key),
+            _ => {
+                let mut slot = [ABSENT];
+                self.fill(&[&[key]], &mut slot);
+                slot[0]
+            }
+        }
+    }
+
     /// The slot of each key, or [`ABSENT`].
     pub fn find(&self, keys: &[&[Word]], len: usize, slots: &mut Vec<Slot>) {
         slots.resize(len, ABSENT);
-        let keys = &keys[..self.key_width];
-        let map = match &self.keys {
-            Keys::Deferred(map) => map.get_or_init(|| Box::new(self.map_of_rows())),
-            map => map,
-        };
-        match map {
+        self.fill(&keys[..self.key_width], slots);
+    }
+
+    fn fill(&self, keys: &[&[Word]], slots: &mut [Slot]) {
+        let len = slots.len();
+        match self.map() {
             _ if self.rows.is_empty() => slots.fill(ABSENT),
             Keys::Off | Keys::Deferred(_) => slots.fill(ABSENT),
             Keys::Counted(first) => offsets(&keys[0][..len], *first, self.rows.len(), slots),

@@ -110,6 +110,12 @@ impl Table {
         }
     }
 
+    /// The same for one id.
+    #[inline]
+    pub fn slot_of(&self, id: Word) -> Slot {
+        Some(self.set.slot_of(id)).filter(|&slot| self.holds(slot)).unwrap_or(ABSENT)
+    }
+
     /// The slot of the identity that each of these rows begins with, or [`ABSENT`].
     pub fn locate(&self, rows: &Rows) -> Vec<Slot> {
         let mut slots = vec![];

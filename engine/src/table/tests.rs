@@ -81,6 +81,7 @@ fn compare(
     for (at, slot) in table.locate(probes).into_iter().enumerate() {
         let probe = probes.row(at);
         assert_eq!((slot != ABSENT).then(|| row(slot)).as_ref(), model.get(&probe[..key]), "seed {seed}");
+        assert!(key != 1 || table.slot_of(probe[0]) == slot, "seed {seed}");
         let group = expected.get(&part(&probe)).map_or(&[][..], Vec::as_slice);
         assert_eq!(sizes[at] as usize, group.len(), "seed {seed}");
         if at % 50 == 0 {

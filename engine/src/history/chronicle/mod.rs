@@ -54,6 +54,8 @@ struct Deferred {
 
 /// What waits of the unrecorded types is handed to their store when all that waits has this many words.
 const SCRATCH_WORDS: usize = 1 << 20;
+/// The most words that are set aside for a stream's next batch.
+const MOST_ROOM: usize = 1 << 20;
 
 /// Types are known by name, since their ids differ from one revision of the program to another.
 pub(crate) struct Chronicle {
@@ -208,9 +210,13 @@ impl Chronicle {
     fn take_segments(&mut self, program: &Program, revision: usize, own: bool) -> Vec<(Stream, Segment)> {
         let mut segments = vec![];
         for def in program.types.iter().filter(|def| self.unrecorded.contains(&def.name) != own) {
-            let logs = self.open.remove(&def.name).into_iter().flatten();
-            for (change, log) in KINDS.into_iter().zip(logs).filter(|(_, log)| !log.ticks.is_empty()) {
-                segments.push((stream(def, change), log.into_segment(&column_types(def), program, revision)));
+            for (change, open) in KINDS.into_iter().zip(self.open.get_mut(&def.name).into_iter().flatten()) {
+                // The next batch is likely to be as large, and growing to that would copy it twice over.
+                let (width, len) = (open.rows.width(), open.ticks.len());
+                let log = std::mem::replace(open, Log::with_room(width, (len + len / 16).min(MOST_ROOM / (width + 1))));
+                if len > 0 {
+                    segments.push((stream(def, change), log.into_segment(&column_types(def), program, revision)));
+                }
             }
         }
         segments
