@@ -92,3 +92,14 @@ fn the_past_is_whole_after_a_rule_has_ended_a_sleeper() {
     sandbox.whilom("run town.wh --ticks 20 --out town.whdb").success();
     assert_eq!(sandbox.csv("query town.whdb 'Person(_, seat: seat)' --at 13"), "seat\n2\n");
 }
+
+#[test]
+fn a_new_variant_of_shares_is_refused_by_its_cause() {
+    let sandbox = Sandbox::new();
+    let program = "enum Job { Idle, Dig } domain Mine(id: int) { population n; shares job: Job; } Mine(1);";
+    sandbox.write("old.wh", program);
+    sandbox.write("new.wh", program.replace("Dig", "Dig, Sing"));
+    sandbox.whilom("run old.wh --ticks 2 --out old.whdb").success();
+    let cause = "`shares job` stores a count for each variant";
+    sandbox.whilom("fork old.whdb --at 2 --program new.wh --out new.whdb").fails(1, &[cause]);
+}

@@ -28,6 +28,13 @@ pub(super) struct Part {
     pub lot: u64,
 }
 
+impl Part {
+    /// Whether it has members who have a field.
+    pub fn holds(&self, field: usize) -> bool {
+        self.summary.population > 0 && self.summary.values[field] != Value::Absent
+    }
+}
+
 /// `count` members in the proportions of some shares.
 pub(super) fn in_proportion(count: i64, shares: &[i64], lot: u64) -> Counts {
     let claims: Vec<Claim> = (0..).zip(shares).map(|(nth, &it)| Claim::unlimited(it, absorb(lot, nth))).collect();

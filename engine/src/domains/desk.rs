@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 use whilom_query::program::Mark;
 use whilom_query::value::{NONE, TypeId, Word};
@@ -25,6 +25,8 @@ pub(super) struct Desk<'a> {
     pub stale: BTreeMap<(usize, TypeId, u64), Node>,
     /// Why each domain that changes its state does so.
     pub reasons: HashMap<Node, Word>,
+    /// The domains that had no members, and that a child has come to.
+    pub refounded: HashSet<Node>,
     /// By type.
     sheets: Vec<Option<Box<Sheet<'a>>>>,
     pub events: Vec<(TypeId, Rows)>,
@@ -83,9 +85,9 @@ pub(super) struct Places {
 
 impl<'a> Desk<'a> {
     pub fn new(site: Site<'a>, books: &'a tick::Books) -> Desk<'a> {
-        let (stale, reasons, events, found, columns) = Default::default();
+        let (stale, reasons, refounded, events, found, columns) = Default::default();
         let sheets = site.scene.program.types.iter().map(|_| None).collect();
-        Desk { site, books, stale, reasons, sheets, events, found, columns }
+        Desk { site, books, stale, reasons, refounded, sheets, events, found, columns }
     }
 
     pub fn clear(self) -> Edits {
@@ -102,8 +104,7 @@ impl<'a> Desk<'a> {
     /// Where a row is in the state, the starts and the updates, and which of those has it as the tick does so far.
     fn locate(&mut self, ty: TypeId, id: Word) -> ([u32; 3], Option<(&'a Rows, usize)>) {
         let (table, delta) = (self.site.scene.state.table(ty), self.site.scene.changes.delta(ty));
-        table.find(&[&[id]], 1, &mut self.found);
-        let (slot, sheet) = (self.found[0], self.sheet(ty));
+        let (slot, sheet) = (table.slot_of(id), self.sheet(ty));
         let (started, updated) = (sheet.started.get(&id).copied().unwrap_or(ABSENT), sheet.update_of(slot, id));
         let layers = [(delta.updated.rows(), updated), (table.rows(), slot), (delta.started.rows(), started)];
         let found = layers.into_iter().find(|it| it.1 != ABSENT).filter(|_| !sheet.ended.contains(&id));

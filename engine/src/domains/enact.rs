@@ -10,6 +10,10 @@ use super::schedule::{Plan, Step};
 use super::{Domains, Node};
 use crate::error::Error;
 
+/// Why a demand is not met.
+const CHILDLESS: &str = "but it has no children";
+const SHORT: &str = "but the budget is short";
+
 impl Desk<'_> {
     pub fn enact(&mut self, plan: &Plan, domains: &mut Domains) -> Result<(), Error> {
         let (now, mut order) = (self.site.now, Vec::from_iter(&plan.steps));
@@ -27,10 +31,11 @@ impl Desk<'_> {
                 && step.awake == 0
                 && step.books.awake == 0
                 && self.account_books(step.node).is_some_and(|it| it.awake == 0);
-            let why = (is_stuck || self.has_new_cause(step)).then(|| self.site.text(&self.reason(step)));
+            let why = (is_stuck || self.has_new_cause(step) || self.has_stopped_waiting(step))
+                .then(|| self.site.text(&self.reason(step)));
             self.note_work(step.node, step.score, step.units() - 2 * missing, why);
             let has_terms = step.score.is_some_and(|it| it.interests != [0.0; 3] || it.importance != 1.0);
-            self.amend_books(step.node, |books| books.is_watched = has_terms || books.awake > 0);
+            self.amend_books(step.node, |books| books.is_watched = has_terms || is_stuck || books.awake > 0);
         }
         plan.updates.iter().for_each(|&node| self.note_work(node, None, 1, None));
         plan.explored.iter().for_each(|&(node, spent)| self.note_exploration(node, spent));
@@ -89,6 +94,13 @@ impl Desk<'_> {
         !texts.get(why).strip_prefix(&*rule).is_some_and(|rest| rest.starts_with(verb))
     }
 
+    /// Whether the status of a sleeping domain names a demand that has lapsed without being met.
+    fn has_stopped_waiting(&mut self, step: &Step) -> bool {
+        let texts = &self.site.scene.program.vocabulary.texts;
+        let is_unmet = |why: Word| [CHILDLESS, SHORT].iter().any(|cause| texts.get(why).ends_with(cause));
+        step.demand.is_none() && step.awake == 0 && self.why(step.node).is_some_and(is_unmet)
+    }
+
     /// Why a domain is as the plan leaves it.
     fn reason(&self, step: &Step) -> String {
         let (program, domain) = (self.site.scene.program, self.site.domain(step.node.ty));
@@ -115,8 +127,8 @@ impl Desk<'_> {
             }
         };
         match step {
-            _ if step.is_childless() => format!("{cause}, but it has no children"),
-            Step { is_short: true, .. } | Step { awake: 0, .. } => format!("{cause}, but the budget is short"),
+            _ if step.is_childless() => format!("{cause}, {CHILDLESS}"),
+            Step { is_short: true, .. } | Step { awake: 0, .. } => format!("{cause}, {SHORT}"),
             _ => cause,
         }
     }

@@ -7,7 +7,7 @@ use whilom_query::program::Field;
 
 use super::change::{Change, Part, divide, moves};
 use super::summary::{Bounds, Summary, Value};
-use super::tally::{Tally, is_near};
+use super::tally::{is_near, sum_of};
 
 /// The last part is the rest that lies under the children. A member that is lost is left with no population.
 pub(super) fn fit(parts: &mut [Part], target: &Summary, fields: &[Field]) {
@@ -27,6 +27,8 @@ pub(super) fn fit(parts: &mut [Part], target: &Summary, fields: &[Field]) {
         } else if part.summary.population == 0 && part.spare > 0 {
             // What it held goes to the survivors.
             part.summary.take_totals(fields.len());
+        } else if !part.is_member && target.gains + target.losses > 0 {
+            part.summary.take_excess(fields);
         }
     }
     for (at, wanted) in target.values.iter().enumerate() {
@@ -55,7 +57,7 @@ fn pass_down(parts: &mut [Part], change: Change, fields: &[Field], target: &Summ
 }
 
 fn sum(parts: &[Part], at: usize, fields: &[Field]) -> Value {
-    Tally::of(fields, parts.iter().map(|part| &part.summary)).values.swap_remove(at)
+    sum_of(&fields[at], parts.iter().map(|part| &part.summary.values[at]))
 }
 
 fn rest(parts: &mut [Part]) -> &mut Summary {
@@ -69,14 +71,14 @@ fn fit_total(parts: &mut [Part], at: usize, target: &Summary, fields: &[Field]) 
         _ => None,
     };
     let is_rounding = |change: Change| matches!((change, &target.values[at]), (Change::AddFloat(_, by), &Value::Float(all)) if is_near(all, all + by));
-    missing(parts)
-        .filter(|&it| !is_rounding(it))
-        .into_iter()
-        .for_each(|change| pass_down(parts, change, fields, target));
+    let Some(change) = missing(parts) else { return };
+    if !is_rounding(change) {
+        pass_down(parts, change, fields, target);
+    }
     // What is left is either rounding, or more than the members' ranges hold.
     if let Some(change) = missing(parts) {
-        let holds = |part: &Part| part.summary.population > 0 && part.summary.values[at] != Value::Absent;
-        let last = parts.iter().rposition(holds).filter(|_| is_rounding(change)).unwrap_or(parts.len() - 1);
+        let last =
+            parts.iter().rposition(|part| part.holds(at)).filter(|_| is_rounding(change)).unwrap_or(parts.len() - 1);
         parts[last].summary.apply(change, fields, target);
     }
 }

@@ -17,7 +17,7 @@ use crate::error::{Error, Trouble};
 use crate::exec::{Scene, Sight, Solver};
 use crate::history::{History, state_at};
 use crate::state::State;
-use crate::table::{Rows, Table};
+use crate::table::{ABSENT, Rows, Table};
 
 /// The most domains that are opened in search of an id that has never been awake.
 const MOST_SEARCHED: usize = 100_000;
@@ -129,9 +129,8 @@ impl Site<'_> {
 
     /// A row of the state, with the tick at which it came.
     fn stored_row(&self, ty: TypeId, id: Word) -> Option<Row> {
-        let (table, mut slots) = (self.scene.state.table(ty), vec![]);
-        table.find(&[&[id]], 1, &mut slots);
-        table.holds(slots[0]).then(|| table.rows().row(slots[0] as usize))
+        let table = self.scene.state.table(ty);
+        Some(table.slot_of(id)).filter(|&slot| slot != ABSENT).map(|slot| table.rows().row(slot as usize))
     }
 
     /// One that has a row, in the form of those that have none.

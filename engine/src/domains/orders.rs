@@ -10,6 +10,7 @@ use super::change::{Change, Part, divide, moves};
 use super::desk::Desk;
 use super::explore::LASTING_SAMPLES;
 use super::summary::{Summary, Value, nobody};
+use super::tally::Tally;
 use super::{Domains, MOST_MEMBERS, Node, Row};
 use crate::error::Error;
 use crate::tick::{Proposal, Rank};
@@ -189,6 +190,12 @@ impl Desk<'_> {
         let mut parts: Vec<Part> = children.iter().zip(spares).map(part).collect();
         let summary = Summary { gains: 0, ..rest.summary.clone() };
         parts.push(Part { spare: summary.population, summary, is_member: false, lot: site.stable(node) });
+        // The last sleeper may have been moved or ended in this very tick.
+        if let (true, Change::AddInt(at, _) | Change::AddFloat(at, _)) = (is_coarse, change)
+            && !parts.iter().any(|part| part.holds(at))
+        {
+            return self.pass_down(node, change, false, domains);
+        }
         let mut shares = divide(change, &parts, fields, absorb(site.scene.seed, site.now as u64));
         let unmet = unmet(change, &shares).filter(|_| is_coarse);
         let (own, mut bequests) = (shares.pop().flatten(), vec![]);
@@ -199,6 +206,9 @@ impl Desk<'_> {
         }
         if let Some(share) = own.or(is_refounded.then_some(Change::Gain(0))) {
             rest.summary.apply(share, fields, &Summary::of_domain(site.domain(node.ty), |at| row[at], site.now));
+            if matches!(share, Change::Gain(_) | Change::Loss(_)) {
+                bequests.push(rest.summary.take_excess(fields));
+            }
             self.put_account(node, books, &rest)?;
         }
         for (((ty, mut row), mut part), share) in children.into_iter().zip(parts).zip(shares) {
@@ -225,14 +235,23 @@ impl Desk<'_> {
             }
         }
         // A change of population leaves the totals as they were.
-        for (at, value) in super::tally::Tally::of(fields, &bequests).values.into_iter().enumerate() {
-            match value {
-                Value::Int(total) => self.pass_down(node, Change::AddInt(at, total), false, domains)?,
-                Value::Float(total) => self.pass_down(node, Change::AddFloat(at, total), false, domains)?,
-                _ => {}
-            }
-        }
+        self.share_out(node, Tally::of(fields, &bequests), domains)?;
         unmet.map_or(Ok(()), |change| self.pass_down(node, change, false, domains))
+    }
+
+    /// Divides some totals among all of a domain's members.
+    fn share_out(&mut self, node: Node, totals: Summary, domains: &mut Domains) -> Result<(), Error> {
+        totals.values.into_iter().enumerate().try_for_each(|(at, value)| match value {
+            Value::Int(total) => self.pass_down(node, Change::AddInt(at, total), false, domains),
+            Value::Float(total) => self.pass_down(node, Change::AddFloat(at, total), false, domains),
+            _ => Ok(()),
+        })
+    }
+
+    /// Gives the totals of a domain that had no members to those who have been started or moved into it.
+    pub fn refound(&mut self, node: Node, domains: &mut Domains) -> Result<(), Error> {
+        let totals = self.disinherit(node, self.site.domain(node.ty).fields.len())?;
+        totals.map_or(Ok(()), |totals| self.share_out(node, totals, domains))
     }
 
     /// Takes its owner's totals from a child domain that has lost all of its members, which leaves them in its rest.

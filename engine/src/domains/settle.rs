@@ -35,6 +35,9 @@ impl<'a> Desk<'a> {
         kin.iter().try_for_each(|kin| self.take_in_children(kin, domains))?;
         orders.domains().for_each(|node| self.mark_stale(node));
         while let Some((_, node)) = self.stale.pop_last() {
+            if self.refounded.remove(&node) {
+                self.refound(node, domains)?;
+            }
             if let Some(own) = orders.take(node) {
                 self.carry_out(node, own, domains)?;
             }
@@ -166,18 +169,27 @@ impl<'a> Desk<'a> {
         if !self.is_awake(node) {
             self.amend_books(owner, |books| books.needs_sweep = true);
         }
+        self.note_refounding(owner);
         Ok([was, owner.id])
+    }
+
+    /// Notes a domain that a child has come to, and those above it, if they have had no members since an earlier tick.
+    fn note_refounding(&mut self, domain: Node) {
+        let mut next = Some(domain);
+        while let Some(node) = next.filter(|_| self.site.now > 0) {
+            let population = self.site.domain(node.ty).population;
+            let is_empty = self.read(node, |row| row.get(population)) == Some(0) && !self.is_new(node);
+            next = (is_empty && self.refounded.insert(node)).then(|| self.owner(node)).flatten();
+        }
     }
 
     /// The owner that a child had before this tick's `set`s.
     fn first_owner(&self, Node { ty, id }: Node) -> Word {
         let (scene, column) = (self.site.scene, self.site.child(ty).column);
-        let mut slots = vec![];
-        scene.state.table(ty).find(&[&[id]], 1, &mut slots);
-        let started = &scene.changes.delta(ty).started;
+        let (table, started) = (scene.state.table(ty), &scene.changes.delta(ty).started);
         let as_started =
             || started.index(&[0]).matches(&[&[id]], 1).next().map(|it| started.rows().column(column)[it.1 as usize]);
-        scene.state.table(ty).rows().column(column).get(slots[0] as usize).copied().or_else(as_started).unwrap_or(NONE)
+        table.rows().column(column).get(table.slot_of(id) as usize).copied().or_else(as_started).unwrap_or(NONE)
     }
 
     fn census(&mut self, node: Node) -> Census<'a> {
@@ -234,7 +246,7 @@ impl<'a> Desk<'a> {
             is_altered |= *value != was;
         }
         census.tally.add(&rest.summary);
-        let mut row = before.clone();
+        let mut row = Row::from_slice(&before);
         site.written(node, census.tally.summary().write_domain(domain, &mut row, site.now))?;
         keep_means(domain, &before, &mut row);
         let sleepers = if self.is_awake(node) { population - census.awake_members } else { 0 };

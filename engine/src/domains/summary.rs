@@ -1,6 +1,6 @@
 //! What is known of some members together, and how that is read from rows and written to them.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::{Array, SmallVec, smallvec};
 use whilom_query::program::{Domain, Field, Shape};
 use whilom_query::value::word::{from_float, from_int, to_float, to_int};
 use whilom_query::value::{NONE, Tick, Word};
@@ -64,13 +64,14 @@ impl Bounds {
         }
     }
 
-    /// From the mean, and the ends, tick and holders, which are widened to `now`.
-    fn read(field: &Field, mean: Word, [low, high, since, holders]: [Word; 4], now: Tick) -> Bounds {
+    /// From the mean, and the ends, tick and holders, which are widened to `now` at `pace(drift)`.
+    fn read(field: &Field, mean: Word, words: [Word; 4], now: Tick, pace: impl Fn(f64) -> f64) -> Bounds {
+        let [low, high, since, holders] = words;
         if low == NONE {
             return Bounds::empty(to_float(mean));
         }
         let Shape::Bounds { drift, .. } = field.shape else { unreachable!("the field has bounds") };
-        let moved = if since == NONE { 0.0 } else { (now - since) as f64 * drift };
+        let moved = if since == NONE { 0.0 } else { (now - since) as f64 * pace(drift) };
         let (low, high) = (to_float(low) - moved, to_float(high) + moved);
         let mut bounds = Bounds { holders, low, high, mean: to_float(mean), drifts: since != NONE };
         field.range.into_iter().for_each(|range| bounds.clamp(range));
@@ -81,6 +82,20 @@ impl Bounds {
         let widens = self.drifts && matches!(field.shape, Shape::Bounds { drift, .. } if drift > 0.0);
         Some([float_word(self.low)?, float_word(self.high)?, if widens { now } else { NONE }, self.holders])
     }
+}
+
+/// Sleepers are fitted to a rest's bounds and shown under those of rows, which are widened from other ticks and round
+/// in other ways. So a rest takes only half of the margin that the checker adds to an inexact drift.
+fn pace_of_rest(drift: f64) -> f64 {
+    if drift.to_bits() as u32 == 0 { drift } else { drift * (1.0 - 0.5e-10) }
+}
+
+/// As `collect`, whose general loop costs more than making the few items of a summary does.
+#[inline(always)]
+pub(super) fn listed<A: Array>(items: impl Iterator<Item = A::Item>) -> SmallVec<A> {
+    let mut list = SmallVec::new();
+    items.for_each(|item| list.push(item));
+    list
 }
 
 fn float_word(float: f64) -> Option<Word> {
@@ -107,7 +122,7 @@ impl Value {
                 Value::Bounds(Bounds { holders: 1, low: value, high: value, mean: value, drifts: false })
             }
             Shape::Shares { variants, .. } => {
-                Value::Shares((0..variants as Word).map(|it| Word::from(it == word)).collect(), 0)
+                Value::Shares(listed((0..variants as Word).map(|it| Word::from(it == word))), 0)
             }
         }
     }
@@ -140,9 +155,27 @@ impl Summary {
         Summary { values: self.values[..fields].iter_mut().map(take).collect(), ..Summary::default() }
     }
 
+    /// The same for as much of each total as its members' range has no room for.
+    pub fn take_excess(&mut self, fields: &[Field]) -> Summary {
+        let members = self.population as f64;
+        let take = |(value, field): (&mut Value, &Field)| match (value, field.range.filter(|_| members > 0.0)) {
+            (Value::Int(total), Some((low, high))) => {
+                let [low, high] = [low, high].map(|end| (end as i128).saturating_mul(members as i128));
+                let held = (*total).clamp(low, high);
+                Value::Int(std::mem::replace(total, held) - held)
+            }
+            (Value::Float(total), Some((low, high))) => {
+                let held = total.clamp(low * members, high * members);
+                Value::Float(std::mem::replace(total, held) - held)
+            }
+            _ => Value::Absent,
+        };
+        Summary { values: listed(self.values.iter_mut().zip(fields).map(take)), ..Summary::default() }
+    }
+
     pub fn of_member(fields: &[Field], seats: &[Option<usize>], row: &[Word]) -> Summary {
         let value = |(field, seat): (&Field, &Option<usize>)| Value::of_member(field, seat.map_or(NONE, |at| row[at]));
-        Summary { population: 1, values: fields.iter().zip(seats).map(value).collect(), ..Summary::default() }
+        Summary { population: 1, values: listed(fields.iter().zip(seats).map(value)), ..Summary::default() }
     }
 
     pub fn write_member<'f>(&self, fields: &'f [Field], seats: &[Option<usize>], row: &mut [Word]) -> Written<'f> {
@@ -163,15 +196,16 @@ impl Summary {
                 Value::Bounds(Bounds::empty(to_float(row(field.column))))
             }
             Shape::Bounds { first, .. } => {
-                Value::Bounds(Bounds::read(field, row(field.column), [0, 1, 2, 3].map(|nth| row(first + nth)), now))
+                let words = [0, 1, 2, 3].map(|nth| row(first + nth));
+                Value::Bounds(Bounds::read(field, row(field.column), words, now, |drift| drift))
             }
             Shape::Shares { first, variants } => {
-                Value::Shares((first..first + variants).map(&row).collect(), row(field.column) as usize)
+                Value::Shares(listed((first..first + variants).map(&row)), row(field.column) as usize)
             }
         };
         Summary {
             population: row(domain.population),
-            values: domain.fields.iter().map(value).collect(),
+            values: listed(domain.fields.iter().map(value)),
             ..Summary::default()
         }
     }
@@ -201,10 +235,12 @@ impl Summary {
         let mut next = || words.next().expect("a rest has a word for each part of each field");
         let value = |field: &Field| match field.shape {
             Shape::Total => Value::total(field, next()),
-            Shape::Bounds { .. } => Value::Bounds(Bounds::read(field, next(), [(); 4].map(|()| next()), now)),
-            Shape::Shares { variants, .. } => Value::Shares((0..variants).map(|_| next()).collect(), 0),
+            Shape::Bounds { .. } => {
+                Value::Bounds(Bounds::read(field, next(), [(); 4].map(|()| next()), now, pace_of_rest))
+            }
+            Shape::Shares { variants, .. } => Value::Shares(listed((0..variants).map(|_| next())), 0),
         };
-        fields.iter().map(value).collect()
+        listed(fields.iter().map(value))
     }
 
     pub fn write_values<'f>(&self, fields: &'f [Field], words: &mut Row, now: Tick) -> Written<'f> {

@@ -8,7 +8,7 @@ use whilom_query::program::{Field, Shape};
 use whilom_query::value::word::{from_float, to_float, to_int};
 use whilom_query::value::{ExactSum, NONE, Word};
 
-use super::summary::{Bounds, Counts, Summary, Value, nobody, number};
+use super::summary::{Bounds, Counts, Summary, Value, listed, nobody, number};
 use crate::table::bounds_of;
 
 /// A pass for each of this many variants is faster than one that counts them all.
@@ -27,15 +27,58 @@ enum Sum {
     Shares(Counts),
 }
 
-impl<'f> Tally<'f> {
-    pub fn new(fields: &'f [Field]) -> Tally<'f> {
-        let sum = |field: &Field| match field.shape {
+impl Sum {
+    fn new(field: &Field) -> Sum {
+        match field.shape {
             Shape::Total if field.is_float => Sum::Float(ExactSum::default()),
             Shape::Total => Sum::Int(0),
             Shape::Bounds { .. } => Sum::Bounds(Bounds::empty(0.0), ExactSum::default()),
             Shape::Shares { variants, .. } => Sum::Shares(nobody(variants)),
-        };
-        Tally { fields, population: 0, sums: fields.iter().map(sum).collect() }
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, value: &Value) {
+        match (self, value) {
+            (Sum::Int(sum), Value::Int(int)) => *sum += int,
+            (Sum::Float(sum), Value::Float(float)) => sum.add(*float),
+            (Sum::Shares(sums), Value::Shares(counts, _)) => {
+                sums.iter_mut().zip(counts).for_each(|(sum, it)| *sum += it)
+            }
+            (Sum::Bounds(all, sum), Value::Bounds(bounds)) => {
+                all.include(bounds.low, bounds.high);
+                (all.holders, all.mean) = (all.holders + bounds.holders, bounds.mean);
+                all.drifts |= bounds.drifts && !bounds.is_empty();
+                sum.add(bounds.mean * bounds.holders as f64);
+            }
+            _ => {}
+        }
+    }
+
+    fn value(&self) -> Value {
+        match self {
+            Sum::Int(sum) => Value::Int(*sum),
+            Sum::Float(sum) => Value::Float(sum.round()),
+            Sum::Shares(counts) => Value::Shares(Counts::from_slice(counts), 0),
+            Sum::Bounds(bounds, _) if bounds.holders == 0 => Value::Bounds(*bounds),
+            Sum::Bounds(bounds, sum) => Value::Bounds(Bounds {
+                mean: (sum.round() / bounds.holders as f64).max(bounds.low).min(bounds.high),
+                ..*bounds
+            }),
+        }
+    }
+}
+
+/// Adds up the values of one field.
+pub(super) fn sum_of<'v>(field: &Field, values: impl Iterator<Item = &'v Value>) -> Value {
+    let mut sum = Sum::new(field);
+    values.for_each(|value| sum.add(value));
+    sum.value()
+}
+
+impl<'f> Tally<'f> {
+    pub fn new(fields: &'f [Field]) -> Tally<'f> {
+        Tally { fields, population: 0, sums: listed(fields.iter().map(Sum::new)) }
     }
 
     pub fn of<'s>(fields: &'f [Field], summaries: impl IntoIterator<Item = &'s Summary>) -> Summary {
@@ -76,22 +119,7 @@ impl<'f> Tally<'f> {
     /// Where nobody has a value, the mean is that of the summary which is added last.
     pub fn add(&mut self, summary: &Summary) {
         self.population = self.population.saturating_add(summary.population);
-        for pair in self.sums.iter_mut().zip(&summary.values) {
-            match pair {
-                (Sum::Int(sum), Value::Int(int)) => *sum += int,
-                (Sum::Float(sum), Value::Float(float)) => sum.add(*float),
-                (Sum::Shares(sums), Value::Shares(counts, _)) => {
-                    sums.iter_mut().zip(counts).for_each(|(sum, it)| *sum += it)
-                }
-                (Sum::Bounds(all, sum), Value::Bounds(bounds)) => {
-                    all.include(bounds.low, bounds.high);
-                    (all.holders, all.mean) = (all.holders + bounds.holders, bounds.mean);
-                    all.drifts |= bounds.drifts && !bounds.is_empty();
-                    sum.add(bounds.mean * bounds.holders as f64);
-                }
-                _ => {}
-            }
-        }
+        self.sums.iter_mut().zip(&summary.values).for_each(|(sum, value)| sum.add(value));
     }
 
     /// How many of those who have been added have a value for a field that is not a total.
@@ -104,17 +132,7 @@ impl<'f> Tally<'f> {
     }
 
     pub fn summary(&self) -> Summary {
-        let value = |sum: &Sum| match sum {
-            Sum::Int(sum) => Value::Int(*sum),
-            Sum::Float(sum) => Value::Float(sum.round()),
-            Sum::Shares(counts) => Value::Shares(counts.clone(), 0),
-            Sum::Bounds(bounds, _) if bounds.holders == 0 => Value::Bounds(*bounds),
-            Sum::Bounds(bounds, sum) => Value::Bounds(Bounds {
-                mean: (sum.round() / bounds.holders as f64).max(bounds.low).min(bounds.high),
-                ..*bounds
-            }),
-        };
-        Summary { population: self.population, values: self.sums.iter().map(value).collect(), ..Summary::default() }
+        Summary { population: self.population, values: listed(self.sums.iter().map(Sum::value)), ..Summary::default() }
     }
 }
 

@@ -143,7 +143,7 @@ impl Desk<'_> {
         for ((child, mut row, rest), _) in asleep.into_iter().zip(kept).filter(|&(_, is_kept)| !is_kept) {
             let mark = site.child(child.ty).mark;
             row[mark] = Mark::Stored.word(Mark::start(row[mark]));
-            self.remove(child.ty, row.clone());
+            self.remove(child.ty, Row::from_slice(&row));
             rest.iter().for_each(|_| self.close_account(child));
             sleepers.push(Sleeper { ty: child.ty, row, rest });
         }

@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 
 use whilom_query::diagnostic::Diagnostic;
-use whilom_query::program::{Cond, Kind, Pattern, Program, Read, TypeDef};
+use whilom_query::program::{Cond, Field, Kind, Pattern, Program, Read, Shape, TypeDef};
 use whilom_query::value::{Base, Ty};
 
 use super::describe::keyword;
@@ -83,6 +83,16 @@ fn misfit((old, was): (&Program, &TypeDef), (new, def): (&Program, &TypeDef)) ->
     };
     if place(old, was) != place(new, def) {
         return Some("its owner and its summary fields cannot be changed".into());
+    }
+    let shares = |program: &Program, def: &TypeDef| {
+        let fields =
+            program.find(&def.name).and_then(|ty| program.tree.domain(ty)).into_iter().flat_map(|it| &it.fields);
+        let counted = |it: &Field| if let Shape::Shares { variants, .. } = it.shape { variants } else { 0 };
+        fields.map(|it| (it.name.clone(), counted(it))).collect::<Vec<_>>()
+    };
+    let mut pairs = shares(old, was).into_iter().zip(shares(new, def));
+    if let Some(((name, _), _)) = pairs.find(|(a, b)| a.0 == b.0 && a.1 != b.1 && a.1.min(b.1) > 0) {
+        return Some(format!("`shares {name}` stores a count for each variant, so its enum cannot gain or lose one"));
     }
     if law(was) != law(def) {
         return Some("it would decay by another law, and only the `N` of `decay N per D` can be changed".into());
