@@ -33,8 +33,8 @@ impl Shell {
         Ok(started.elapsed().as_secs_f64())
     }
 
-    /// The seconds of CPU that a tick takes on the threads that run it and answer, where the system tells. Unlike wall
-    /// time, its slowest ticks are not those in which something else had the core.
+    /// The seconds of CPU that a tick takes on the threads that run it, where the system tells. The shell's own
+    /// thread is left out, since its part would bring any ratio nearer to 1. Unlike wall time, its slowest ticks are not those in which something else had the core.
     pub fn busy_step(&mut self) -> Result<f64> {
         let (before, wall) = (self.busy(), self.step()?);
         Ok(before.zip(self.busy()).map_or(wall, |(before, after)| after - before))
@@ -45,7 +45,7 @@ impl Shell {
         for task in std::fs::read_dir(format!("/proc/{}/task", self.child.id())).ok()? {
             let task = task.ok()?.path();
             let read = |name: &str| std::fs::read_to_string(task.join(name)).ok();
-            if read("comm")?.trim() != "whilom-store" {
+            if read("comm")?.trim() != "whilom-store" && !task.ends_with(self.child.id().to_string()) {
                 nanoseconds += read("schedstat")?.split(' ').next()?.parse::<f64>().ok()?;
             }
         }
