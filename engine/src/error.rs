@@ -5,7 +5,7 @@ use std::fmt;
 use whilom_query::diagnostic::Diagnostic;
 use whilom_query::program::{Program, Var, VarId};
 use whilom_query::source::{Sources, Span};
-use whilom_query::value::{Tick, Word};
+use whilom_query::value::{Tick, TypeId, Word};
 
 /// The broad cause of an [`Error`].
 #[doc = example!(r#"assert_eq!(world.query("x = 1 / (now - now)").unwrap_err().kind(), ErrorKind::Run);"#)]
@@ -233,4 +233,12 @@ pub(crate) fn show_bindings(
         format!("{name} = {}", program.vocabulary.quote(*ty, word))
     };
     bindings.into_iter().map(show).collect::<Vec<_>>().join(", ")
+}
+
+/// A row, or its leading columns, as a program would write it.
+pub(crate) fn show_row(program: &Program, ty: TypeId, row: impl IntoIterator<Item = Word>) -> String {
+    let def = program.ty(ty);
+    let values: Vec<String> =
+        def.columns.iter().zip(row).map(|(it, word)| program.vocabulary.quote(it.ty, word)).collect();
+    format!("{}({})", def.name, values.join(", "))
 }

@@ -165,3 +165,23 @@ fn a_typed_rule_that_fails_says_how_to_go_on_and_no_copy_replaces_its_origin() {
     sandbox.piping("repl family.wh", ".save family.wh --force").fails(1, &["from which it is made"]);
     assert_eq!(sandbox.info("mended.whdb")["now"], 9);
 }
+
+#[test]
+fn the_past_has_the_names_of_its_own_time() {
+    let sandbox = Sandbox::new();
+    let program = r#"existent Person(id: int, name: text); Person(1, "Ada Finch");
+        set p.name = "Ada Crow", start Person(2, "Bo Crow") when Person(p), now == 5;"#;
+    sandbox.write("p.wh", program);
+    sandbox.whilom("run p.wh --ticks 9 --out w.whdb").success();
+    let early = [
+        sandbox.whilom("query w.whdb 'Person(p)' --at 2"),
+        sandbox.whilom("why w.whdb 'Person(Ada Finch)' --at 2"),
+        sandbox.piping("repl w.whdb", ".at 2\n.life Ada Finch"),
+        sandbox.piping("repl w.whdb", ".at 2\n.life Ada Crow"),
+    ];
+    for shown in early.map(|it| it.success()) {
+        assert!(shown.contains("Ada Finch") && !shown.contains("Crow"), "{shown}");
+    }
+    assert!(sandbox.whilom("why w.whdb 'Person(Bo Crow)' --at 2").success().contains("Bo Crow (2)"));
+    assert!(sandbox.whilom("query w.whdb 'Person(p)'").success().contains("1 Ada Crow"));
+}

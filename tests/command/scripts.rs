@@ -77,6 +77,7 @@ fn a_watch_shows_changes_until_it_is_dropped() {
     let printed = family(".watch Married(1, b)\n.watch Gift(_, n)\n.step 5\n.drop w1\n.step 3\n.watch");
     let changes = "watch,tick,change,b\nw1,2,added,2\nw1,4,removed,2\n\nwatch,tick,change,n\nw2,3,occurred,5\n";
     assert_eq!(printed, format!("b\n\nn\n\n{changes}\nwatch,query\nw2,\"Gift(_, n)\"\n"));
+    assert_eq!(family(".watch Gift(_, n)\n.drop 1\n.step 5"), "n\n");
 }
 
 #[test]

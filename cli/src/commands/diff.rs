@@ -8,7 +8,7 @@ use whilom::{Difference, Mismatch, TypeInfo, Value, World};
 use crate::failure::{Failure, Result};
 use crate::flags::Global;
 use crate::output::text::harmless;
-use crate::output::{Format, Printer, Sheet};
+use crate::output::{Format, Legend, Printer, Sheet};
 use crate::progress::waiting;
 use crate::survey::phrases::is_existent;
 use crate::worlds;
@@ -95,7 +95,7 @@ impl Args {
             }
             push(difference.first, worlds[0].now() >= difference.first, "", "goes on");
         }
-        printer.rows(&sheet, Some(worlds[0]))
+        printer.rows(&sheet, Some(Legend::of(worlds[0], None)))
     }
 }
 

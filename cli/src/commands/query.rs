@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::failure::Result;
 use crate::flags::Global;
+use crate::output::Legend;
 use crate::sharing::Sharing;
 use crate::worlds;
 
@@ -31,7 +32,7 @@ pub fn run(args: Args, global: &Global) -> Result {
         let mut printer = args.sharing.printer(global);
         for query in &args.queries {
             let answer = worlds::ask(world, query, at)?;
-            printer.rows(&answer, Some(world))?;
+            printer.rows(&answer, Some(Legend::of(world, at)))?;
         }
         Ok(())
     })

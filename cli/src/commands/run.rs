@@ -8,7 +8,7 @@ use whilom::{ErrorKind, Options, World};
 use super::sift::Wanted;
 use crate::failure::{Failure, Result};
 use crate::flags::{Global, Setup, given};
-use crate::output::{Printer, messages};
+use crate::output::{Legend, Printer, messages};
 use crate::worlds;
 
 /// Run a program, or go on with a world, and then answer queries
@@ -122,7 +122,7 @@ impl Args {
     fn print(&self, world: &mut World, printer: &mut Printer) -> Result {
         for query in &self.queries {
             let answer = worlds::ask(world, query, None)?;
-            printer.rows(&answer, Some(world))?;
+            printer.rows(&answer, Some(Legend::of(world, None)))?;
         }
         if self.sift {
             Wanted { limit: self.limit, ..Wanted::default() }.print(world, None, printer)?;

@@ -38,7 +38,7 @@ pub fn run(args: Args, global: &Global) -> Result {
     worlds::using(worlds::open(&args.world, &global.options())?, |world| {
         args.with.iter().try_for_each(|file| world.define_file(file))?;
         let at = worlds::tick_of(world, args.at.as_deref())?;
-        let fact = facts::spelled_out(world, &args.fact, args.at.as_deref().unwrap_or("_"))?;
+        let fact = facts::spelled_out(world, at, &args.fact, args.at.as_deref().unwrap_or("_"))?;
         print(world, &fact, at, args.depth, &mut global.printer())
     })
 }

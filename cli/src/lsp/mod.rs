@@ -10,7 +10,7 @@ mod place;
 mod workspace;
 
 use std::collections::BTreeSet;
-use std::io::{self, BufReader};
+use std::io::{self, BufReader, Write};
 use std::sync::mpsc;
 
 use lsp_server::{ErrorCode, Message, Notification, Request, Response};
@@ -26,7 +26,7 @@ pub fn serve() -> io::Result<()> {
     std::thread::spawn(move || {
         let mut input = BufReader::new(io::stdin());
         while let Some(message) = Message::read(&mut input).transpose() {
-            let is_broken = message.is_err();
+            let is_broken = message.as_ref().is_err_and(|error| !is_bad_body(error));
             if sender.send(message).is_err() || is_broken {
                 break;
             }
@@ -39,7 +39,12 @@ pub fn serve() -> io::Result<()> {
         if next.is_none() {
             server.publish()?;
         }
-        match next.or_else(|| inbox.recv().ok()).transpose()? {
+        let next = next.or_else(|| inbox.recv().ok()).transpose();
+        if next.as_ref().is_err_and(is_bad_body) {
+            refuse_bad_body()?;
+            continue;
+        }
+        match next? {
             Some(Message::Request(request)) => {
                 server.publish()?;
                 send(server.respond(request))?;
@@ -52,6 +57,18 @@ pub fn serve() -> io::Result<()> {
             _ => return Ok(()),
         }
     }
+}
+
+/// After a bad body the next message can still be found, as it cannot after a bad header.
+fn is_bad_body(error: &io::Error) -> bool {
+    error.to_string().starts_with("malformed LSP payload")
+}
+
+/// A [`Response`] cannot have the `null` id that this needs.
+fn refuse_bad_body() -> io::Result<()> {
+    let error = json!({ "code": ErrorCode::ParseError as i32, "message": "the message is not valid JSON-RPC" });
+    let (text, mut out) = (json!({ "jsonrpc": "2.0", "id": null, "error": error }).to_string(), io::stdout().lock());
+    write!(out, "Content-Length: {}\r\n\r\n{text}", text.len()).and_then(|()| out.flush())
 }
 
 fn send(message: impl Into<Message>) -> io::Result<()> {

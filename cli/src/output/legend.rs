@@ -16,12 +16,15 @@ type TypeAndId = (Arc<str>, String);
 /// It asks the world for each name once, so it lasts for one result.
 pub struct Legend<'w> {
     world: RefCell<&'w mut World>,
+    /// The tick whose names are given.
+    tick: i64,
     known: RefCell<HashMap<TypeAndId, Option<String>>>,
 }
 
 impl<'w> Legend<'w> {
-    pub fn of(world: &'w mut World) -> Self {
-        Self { world: RefCell::new(world), known: RefCell::default() }
+    /// As of a tick, or as of now.
+    pub fn of(world: &'w mut World, at: Option<i64>) -> Self {
+        Self { tick: at.unwrap_or(world.now()), world: RefCell::new(world), known: RefCell::default() }
     }
 
     pub fn date(&self, tick: i64) -> Option<String> {
@@ -41,7 +44,7 @@ impl<'w> Legend<'w> {
 
     /// The name of each reference, made harmless, unless it would only repeat the id.
     pub fn names(&self, values: &[Value]) -> Vec<Option<String>> {
-        let labels = self.world.borrow_mut().labels(values);
+        let labels = self.world.borrow_mut().labels(values, self.tick);
         let name = |(label, value): (Option<String>, &Value)| {
             Some(harmless(&label.filter(|label| *label != value.to_string())?).into())
         };

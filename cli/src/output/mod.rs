@@ -16,7 +16,7 @@ use std::io::{self, BufWriter, Write};
 
 pub use legend::Legend;
 pub use rows::{Rows, Sheet};
-use whilom::{Stories, World};
+use whilom::Stories;
 
 use crate::failure::Result;
 
@@ -44,20 +44,20 @@ impl Printer {
         Self { format, paging: false, is_mute: false, raw, follows_a_result: false }
     }
 
-    /// Prints rows. A table has dates beside ticks and names beside ids if it is given their world.
-    pub fn rows(&mut self, rows: &dyn Rows, world: Option<&mut World>) -> Result {
+    /// Prints rows. A table has dates beside ticks and names beside ids if it is given a legend.
+    pub fn rows(&mut self, rows: &dyn Rows, legend: Option<Legend>) -> Result {
         let (format, raw) = (self.format, self.raw);
         self.result(|out| match format {
-            Format::Table => table::write(out, rows, world.map(Legend::of).as_ref(), terminal::width()),
+            Format::Table => table::write(out, rows, legend.as_ref(), terminal::width()),
             Format::Csv => csv::write(out, rows, raw),
             Format::Json => json::write(out, rows),
         })
     }
 
     /// Prints a pattern's matches, each with the events of its stages.
-    pub fn stories(&mut self, stories: &Stories, world: &mut World) -> Result {
+    pub fn stories(&mut self, stories: &Stories, legend: &Legend) -> Result {
         match self.format {
-            Format::Table => self.result(|out| stories::write_text(out, stories, &Legend::of(world))),
+            Format::Table => self.result(|out| stories::write_text(out, stories, legend)),
             Format::Csv => self.rows(&stories::sheet(stories), None),
             Format::Json => self.result(|out| stories::write_json(out, stories)),
         }

@@ -15,7 +15,7 @@ use entries::Entry;
 use whilom::{Answer, World};
 
 use crate::failure::{Failure, Result};
-use crate::output::{Printer, messages};
+use crate::output::{Legend, Printer, messages};
 use crate::progress::waiting;
 use crate::survey::{Lens, phrases};
 use crate::worlds;
@@ -114,6 +114,6 @@ impl Shell {
     }
 
     fn show(&mut self, answer: &Answer) -> Result {
-        self.printer.rows(answer, Some(&mut self.world))
+        self.printer.rows(answer, Some(Legend::of(&mut self.world, self.at)))
     }
 }

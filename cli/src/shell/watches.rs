@@ -6,7 +6,7 @@ use whilom::{Answer, Value, World};
 
 use super::phrases::{asks_for_events, holds, row};
 use crate::failure::Result;
-use crate::output::{Printer, Rows, Sheet, messages};
+use crate::output::{Legend, Printer, Rows, Sheet, messages};
 
 /// Changes are printed at the end of a run, or when there are this many.
 const MAX_HELD: usize = 10_000;
@@ -37,9 +37,9 @@ impl Watches {
         name
     }
 
-    /// Returns whether there was such a watch.
+    /// Returns whether there was such a watch. Its number alone will do.
     pub fn remove(&mut self, name: &str) -> bool {
-        self.all.extract_if(.., |watch| watch.name == name).count() > 0
+        self.all.extract_if(.., |watch| watch.name == name || watch.name.strip_prefix('w') == Some(name)).count() > 0
     }
 
     /// Notes what the last tick changed.
@@ -56,7 +56,7 @@ impl Watches {
     /// Prints the changes that have been noted.
     pub fn print(&mut self, world: &mut World, printer: &mut Printer) -> Result {
         for watch in self.all.iter_mut().filter(|watch| watch.news.count() > 0) {
-            printer.rows(&watch.news.take(), Some(world))?;
+            printer.rows(&watch.news.take(), Some(Legend::of(world, None)))?;
         }
         Ok(())
     }

@@ -6,9 +6,9 @@ use super::phrases::{is_existent, literal, tokens, unquoted};
 use super::{Lens, subject};
 use crate::failure::Result;
 
-/// The fact as [`World::why`] takes it. `at` follows it unless it has its own.
-pub fn spelled_out(world: &mut World, fact: &str, at: &str) -> Result<String> {
-    let (fact, lens) = (fact.trim().trim_end_matches(';'), &mut Lens { tick: world.now(), world });
+/// The fact as [`World::why`] takes it, with names as of a tick or of now. `at` follows it unless it has its own.
+pub fn spelled_out(world: &mut World, tick: Option<i64>, fact: &str, at: &str) -> Result<String> {
+    let (fact, lens) = (fact.trim().trim_end_matches(';'), &mut Lens { tick: tick.unwrap_or(world.now()), world });
     // Whatever is not a fact is left for `why` to refuse.
     let Some(cuts) = cuts(fact) else { return Ok(fact.into()) };
     let Ok(ty) = lens.ty(fact[..cuts[0]].split('.').next().unwrap_or("").trim()) else { return Ok(fact.into()) };
@@ -61,7 +61,13 @@ fn id(lens: &mut Lens, of: &TypeInfo, written: &str) -> Result<Option<String>> {
         return Ok(None);
     }
     let name = if let Some(Value::Text(text)) = &value { text } else { beside_a_name(written).unwrap_or(written) };
-    match subject::find_among(lens, vec![of.clone()], name, !(has_texts && is_quoted)) {
+    let find = |lens: &mut Lens| subject::find_among(lens, vec![of.clone()], name, !(has_texts && is_quoted));
+    // One may ask why someone does not exist yet.
+    let later = |failure, lens: &mut Lens| match lens.world.now() {
+        now if now > lens.tick => find(&mut Lens { tick: now, world: lens.world }).map_err(|_| failure),
+        _ => Err(failure),
+    };
+    match find(lens).or_else(|failure| later(failure, lens)) {
         Ok(found) => Ok(Some(literal(&found.values[0]))),
         // One may ask why there is none with an id.
         Err(_) if has_texts && is_quoted => Ok(None),

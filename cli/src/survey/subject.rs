@@ -59,10 +59,12 @@ fn alike(lens: &mut Lens, types: Vec<TypeInfo>, wanted: &str) -> Result<Vec<(Lik
     for ty in types {
         let all = lens.ask(everyone(&ty))?;
         let references: Vec<Value> = (0..all.len()).map(|at| all.value(at, 0)).collect();
-        for (at, name) in lens.world.labels(&references).into_iter().enumerate() {
-            found.extend(
-                likeness(&references[at], name, wanted).and_then(|it| Some((it, Subject::of(&ty, row(&all, at))?))),
-            );
+        let (names, now) = (lens.world.labels(&references, lens.tick), lens.world.now());
+        // Someone who has been looked up in the present can be followed into the past by the same name.
+        let latest = if lens.tick < now { lens.world.labels(&references, now) } else { vec![None; names.len()] };
+        for (at, names) in names.into_iter().zip(latest).enumerate() {
+            let best = [names.0, names.1].into_iter().filter_map(|name| likeness(&references[at], name, wanted)).min();
+            found.extend(best.and_then(|it| Some((it, Subject::of(&ty, row(&all, at))?))));
         }
     }
     found.sort_by_key(|(likeness, _)| *likeness);
@@ -93,7 +95,7 @@ pub fn find_among(lens: &mut Lens, types: Vec<TypeInfo>, wanted: &str, part_will
     match found.len() {
         0 => Err(Failure::Refused(format!("nobody and nothing has the id or name `{wanted}` as of this tick"))),
         1 => Ok(found.remove(0)),
-        _ => Err(ambiguous(&Legend::of(lens.world), wanted, &found)),
+        _ => Err(ambiguous(&Legend::of(lens.world, Some(lens.tick)), wanted, &found)),
     }
 }
 

@@ -1,17 +1,34 @@
 //! Merges the intervals of each row that overlap or touch, and parts them into starts and ends.
 
 use rayon::prelude::*;
-use whilom_query::value::ESCHATON;
+use whilom_query::value::{ESCHATON, Tick, Word};
 
 use super::series::Rows;
 
 /// What merging left out.
 #[derive(Default)]
 pub(super) struct Omitted {
-    /// Intervals that do not end after they start.
-    pub empty: usize,
+    /// Intervals that end in the tick in which they start, and those that end before it.
+    pub empty: Sample,
+    pub reversed: Sample,
     /// Intervals that joined an earlier one with other values.
-    pub overruled: usize,
+    pub overruled: Sample,
+}
+
+/// How many rows there are of some kind, and the first in the files' order, with its start.
+#[derive(Default)]
+pub(super) struct Sample {
+    pub count: u64,
+    pub first: Option<(usize, Vec<Word>, Tick)>,
+}
+
+impl Sample {
+    fn add(&mut self, rows: &Rows, row: usize) {
+        self.count += 1;
+        if self.first.as_ref().is_none_or(|first| row < first.0) {
+            self.first = Some((row, rows.columns.iter().map(|column| column[row]).collect(), rows.ticks[row]));
+        }
+    }
 }
 
 /// Leaves the starts in `rows`, and gives the ends. The first `identity` columns tell one row from another.
@@ -19,7 +36,10 @@ pub(super) struct Omitted {
 /// Rows that start an interval in the same tick all stay, since the tick's own rules say what becomes of them.
 pub(super) fn merge(rows: &mut Rows, identity: usize) -> (Rows, Omitted) {
     let order = by_identity(rows, identity);
-    let mut omitted = Omitted { empty: rows.len() - order.len(), overruled: 0 };
+    let mut omitted = Omitted::default();
+    for row in (0..rows.len()).filter(|&row| rows.ticks[row] >= rows.ends[row]) {
+        if rows.ticks[row] == rows.ends[row] { &mut omitted.empty } else { &mut omitted.reversed }.add(rows, row);
+    }
     let mut is_start = vec![false; rows.len()];
     let mut ends = vec![ESCHATON; rows.len()];
     let mut opener: Option<usize> = None;
@@ -28,8 +48,9 @@ pub(super) fn merge(rows: &mut Rows, identity: usize) -> (Rows, Omitted) {
             Some(first) => {
                 ends[first] = ends[first].max(rows.ends[row]);
                 is_start[row] = rows.ticks[row] == rows.ticks[first];
-                omitted.overruled +=
-                    usize::from(!is_start[row] && rows.compare(first, row, rows.columns.len()).is_ne());
+                if !is_start[row] && rows.compare(first, row, rows.columns.len()).is_ne() {
+                    omitted.overruled.add(rows, row);
+                }
             }
             None => (opener, is_start[row], ends[row]) = (Some(row), true, rows.ends[row]),
         }

@@ -137,7 +137,7 @@ fn load_type(program: &Program, ty: TypeId, jobs: &[&Job], size: usize, loaded: 
     if has_intervals {
         let tally;
         (ends, tally) = intervals::merge(&mut starts, def.identity());
-        report::intervals(def, &tally, loaded);
+        report::intervals(program, ty, &tally, loaded);
     }
     let instant = if def.is_event() { Effect::Occur } else { Effect::Set };
     let mut duplicates = 0;

@@ -1,13 +1,14 @@
 //! What a load tells its user: how much it read, over which dates, and what it left out.
 
 use whilom_query::program::{Program, TypeDef};
-use whilom_query::value::{ESCHATON, Tick, Vocabulary};
+use whilom_query::value::{ESCHATON, Tick, TypeId, Vocabulary};
 
 use super::Loaded;
 use super::gather::FileRows;
-use super::intervals::Omitted;
+use super::intervals::{Omitted, Sample};
 use super::jobs::Job;
 use super::remarks::Remark;
+use crate::error::show_row;
 
 pub(super) fn file(program: &Program, job: &Job, read: &FileRows, loaded: &mut Loaded) {
     let (ty, file) = (&program.ty(job.load.ty).name, job.name());
@@ -54,16 +55,16 @@ pub(super) fn file(program: &Program, job: &Job, read: &FileRows, loaded: &mut L
     }
 }
 
-pub(super) fn intervals(def: &TypeDef, omitted: &Omitted, loaded: &mut Loaded) {
-    let name = &def.name;
-    if omitted.empty > 0 {
-        let empty = count(omitted.empty as u64, "empty interval");
-        loaded.warnings.push(format!("{name}: left out {empty}, with an end that is not after the start"));
-    }
-    if omitted.overruled > 0 {
-        let merged = count(omitted.overruled as u64, "interval");
-        loaded.warnings.push(format!("{name}: merged {merged} into an earlier one with other values, which are kept"));
-    }
+pub(super) fn intervals(program: &Program, ty: TypeId, omitted: &Omitted, loaded: &mut Loaded) {
+    let mut warn = |sample: &Sample, verb: &str, noun: &str, why: &str| {
+        let Some((_, row, start)) = &sample.first else { return };
+        let (name, rows) = (&program.ty(ty).name, count(sample.count, noun));
+        let (row, start) = (show_row(program, ty, row.iter().copied()), moment(&program.vocabulary, *start));
+        loaded.warnings.push(format!("{name}: {verb} {rows} {why}; the first is {row} from {start}"));
+    };
+    warn(&omitted.empty, "left out", "empty interval", "with the end in the same tick as the start");
+    warn(&omitted.reversed, "left out", "interval", "with the end before the start");
+    warn(&omitted.overruled, "merged", "interval", "into an earlier one with other values, which are kept");
 }
 
 pub(super) fn duplicates(def: &TypeDef, duplicates: usize, loaded: &mut Loaded) {

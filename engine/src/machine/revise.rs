@@ -95,7 +95,8 @@ impl Machine {
         std::mem::swap(self.moment.state.table_mut(ty), old.moment.state.table_mut(was));
         std::mem::swap(self.moment.changes.delta_mut(ty), old.moment.changes.delta_mut(was));
         let (books, kept) = (&mut self.books.types[ty.index()], &mut old.books.types[was.index()]);
-        (books.deadlines, books.ids, books.dropped) = (std::mem::take(&mut kept.deadlines), kept.ids, kept.dropped);
+        (books.deadlines, books.ids, books.dropped) =
+            (std::mem::take(&mut kept.deadlines), kept.ids, std::mem::take(&mut kept.dropped));
         let state = &self.moment.state;
         books.watch(&self.moment.program, state, ty, state.table(ty).slots(), self.moment.now);
     }

@@ -55,12 +55,26 @@ pub(crate) struct Bookkeeping {
 }
 
 /// Facts and loaded rows that have had no effect, since they were last reported.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Dropped {
     /// A participant was missing.
-    pub orphaned: u64,
+    pub orphaned: Casualties,
     /// One side was in another exclusive pair.
-    pub unpaired: u64,
+    pub unpaired: Casualties,
+}
+
+/// How many rows were dropped for one cause, and the first of them with its tick.
+#[derive(Clone, Default)]
+pub(crate) struct Casualties {
+    pub count: u64,
+    pub first: Option<(String, Tick)>,
+}
+
+impl Casualties {
+    fn add(&mut self, count: usize, first: Option<(String, Tick)>) {
+        self.count += count as u64;
+        self.first = self.first.take().or(first);
+    }
 }
 
 /// One type's part in the tick that is under way.
@@ -253,9 +267,6 @@ impl<'a> Transaction<'a> {
 
     /// `Person(7, "Ada")`, from a row's leading columns.
     fn show_row(&self, ty: TypeId, row: &[Word]) -> String {
-        let def = self.def(ty);
-        let values: Vec<String> =
-            def.columns.iter().zip(row).map(|(it, &word)| self.program.vocabulary.quote(it.ty, word)).collect();
-        format!("{}({})", def.name, values.join(", "))
+        crate::error::show_row(self.program, ty, row.iter().copied())
     }
 }

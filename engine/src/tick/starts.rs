@@ -2,7 +2,7 @@
 
 use whilom_query::plan::Source;
 use whilom_query::program::{Change, Constraint, Kind, TypeDef};
-use whilom_query::value::{ESCHATON, NONE, Ty, TypeId, Word};
+use whilom_query::value::{ESCHATON, NONE, Tick, Ty, TypeId, Word};
 
 use super::ids::top_of;
 use super::{Effect, Rank, Transaction};
@@ -91,15 +91,19 @@ impl Transaction<'_> {
     /// Counts the facts and loaded rows that name someone who does not exist.
     pub(super) fn count_dropped(&mut self, ty: TypeId) {
         let (def, proposals) = (self.def(ty), &self.books.types[ty.index()].draft.proposals);
-        let mut dropped = 0;
+        let (mut count, mut first) = (0, None);
         for proposal in proposals.iter().filter(|it| it.rank == Rank::DATA && !matches!(it.effect, Effect::End { .. }))
         {
             let (rows, have) = (&proposal.rows, self.have_participants(ty, &proposal.rows));
-            dropped += (0..rows.len())
-                .filter(|&row| !have[row] && (!def.symmetric || rows.column(0)[row] <= rows.column(1)[row]))
-                .count();
+            let dropped =
+                rows.positions(|row| !have[row] && (!def.symmetric || rows.column(0)[row] <= rows.column(1)[row]));
+            (count, first) = (count + dropped.len(), first.or_else(|| self.first_of(ty, rows, &dropped)));
         }
-        self.books.types[ty.index()].dropped.orphaned += dropped as u64;
+        self.books.types[ty.index()].dropped.orphaned.add(count, first);
+    }
+
+    fn first_of(&self, ty: TypeId, rows: &Rows, positions: &[u32]) -> Option<(String, Tick)> {
+        Some((self.show_row(ty, &rows.row(*positions.first()? as usize)), self.moment.now))
     }
 
     fn declared_types(&self, ty: TypeId) -> Vec<Ty> {
@@ -169,12 +173,20 @@ impl Transaction<'_> {
         let (mut taken, ending) = (vec![false; sides.len()], self.are_ending(ty, &slots));
         holders.iter().enumerate().for_each(|(nth, &side)| taken[side] |= !ending(nth));
         let mut order = self.smallest_first(ty, candidates);
-        let given = |it: &Candidates| (0..it.rows.len()).filter(|&row| it.rank(row) == Rank::DATA).count() as u64;
+        let mut given: Vec<u32> =
+            order.iter().copied().filter(|&row| candidates.rank(row as usize) == Rank::DATA).collect();
         keep_disjoint_pairs(&mut order, [&left, &right], &mut taken);
-        let proposed = given(candidates);
-        candidates.rows = rows.gather(&order);
-        candidates.rows.mirror();
-        self.books.types[ty.index()].dropped.unpaired += proposed.saturating_sub(given(candidates)).div_ceil(2);
+        let mut paired = rows.gather(&order);
+        paired.mirror();
+        if !given.is_empty() {
+            let (mut won, mut found) = (RowSet::new(2, 2), vec![]);
+            won.insert(&paired.columns(..2), paired.len(), &mut found);
+            won.find(&rows.columns(..2), rows.len(), &mut found);
+            given.retain(|&row| found[row as usize] == ABSENT);
+            let first = self.first_of(ty, rows, &given);
+            self.books.types[ty.index()].dropped.unpaired.add(given.len().div_ceil(2), first);
+        }
+        candidates.rows = paired;
     }
 
     /// An id starts once, with one row.
@@ -213,12 +225,11 @@ impl Transaction<'_> {
                 "{} cannot start: it ended in tick {tick}, and an existent exists once",
                 self.show_row(ty, &[ids[row]])
             );
-            Err(self.conflict(
-                ty,
-                candidates.rank(row),
-                message,
-                "use `new` for a fresh id, or a relation for what comes and goes",
-            ))
+            let help = match candidates.rank(row) {
+                Rank::DATA => "the data has this id again after its end: load what comes and goes as a `relation`",
+                _ => "use `new` for a fresh id, or a relation for what comes and goes",
+            };
+            Err(self.conflict(ty, candidates.rank(row), message, help))
         })
     }
 }

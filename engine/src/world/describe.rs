@@ -1,6 +1,6 @@
 //! What a world is made of.
 
-use whilom_query::plan::{Reads, Source};
+use whilom_query::plan::Source;
 use whilom_query::program::{Change, Domain, Kind, Look, Shape, TypeDef};
 use whilom_query::value::{NONE, TypeId, word};
 use whilom_storage::{Part, StreamInfo};
@@ -181,9 +181,6 @@ impl World {
     /// `name`, or its text features that are names, or its first.
     #[doc = example!(r#"assert_eq!(world.label(&Value::reference("Person", 2)).as_deref(), Some("Bo"));"#)]
     pub fn label(&mut self, value: &Value) -> Option<String> {
-        let Value::Ref { of, .. } = value else { return None };
-        let ty = self.program.find(of).filter(|&ty| !self.program.look(ty).label.is_empty())?;
-        let reads = Reads { state: vec![ty], ..Reads::default() };
-        self.with_scene(self.now(), &reads, None, |scene| Ok(label_in(scene, value))).ok()?
+        self.labels(std::slice::from_ref(value), self.now()).pop()?
     }
 }

@@ -39,18 +39,34 @@ impl World {
         self.program.vocabulary.enums.iter().map(|it| (it.name.clone(), it.variants.clone())).collect()
     }
 
-    /// The [`label`](Self::label) of each value, which for many is far quicker than asking one by one.
+    /// The [`label`](Self::label) that each value had at a tick, or has now if it had none then. For many it is far
+    /// quicker than asking one by one.
     #[doc = example!(
-        r#"assert_eq!(world.labels(&[Value::reference("Person", 2), Value::Int(2)]), [Some("Bo".into()), None]);"#,
+        r#"assert_eq!(world.labels(&[Value::reference("Person", 2), Value::Int(2)], 0), [Some("Bo".into()), None]);"#,
     )]
-    pub fn labels(&mut self, values: &[Value]) -> Vec<Option<String>> {
+    pub fn labels(&mut self, values: &[Value], tick: i64) -> Vec<Option<String>> {
+        let mut labels = self.labels_in(values, tick);
+        let is_wanting = |&at: &usize| labels[at].is_none() && matches!(values[at], Value::Ref { .. });
+        let wanting: Vec<usize> = (0..values.len()).filter(is_wanting).collect();
+        if tick != self.now() && !wanting.is_empty() {
+            let later = self.labels_in(&wanting.iter().map(|&at| values[at].clone()).collect::<Vec<_>>(), self.now());
+            wanting.into_iter().zip(later).for_each(|(at, label)| labels[at] = label);
+        }
+        labels
+    }
+
+    fn labels_in(&mut self, values: &[Value], tick: i64) -> Vec<Option<String>> {
         let is_named = |ty: &TypeId| {
             values.iter().any(|it| matches!(it, Value::Ref { of, .. } if **of == *self.program.ty(*ty).name))
         };
         let existents = self.program.type_ids().filter(|&ty| matches!(self.program.ty(ty).kind, Kind::Existent));
-        let reads = Reads { state: existents.filter(is_named).collect(), ..Reads::default() };
-        let labels = self
-            .with_scene(self.now(), &reads, None, |scene| Ok(values.iter().map(|it| label_in(scene, it)).collect()));
+        let labelled = existents.filter(is_named).filter(|&ty| !self.program.look(ty).label.is_empty());
+        let reads = Reads { state: labelled.collect(), ..Reads::default() };
+        if reads.state.is_empty() {
+            return vec![None; values.len()];
+        }
+        let labels =
+            self.with_scene(tick, &reads, None, |scene| Ok(values.iter().map(|it| label_in(scene, it)).collect()));
         labels.unwrap_or_else(|_| vec![None; values.len()])
     }
 

@@ -49,7 +49,7 @@ use crate::exec::Meter;
 use crate::history::Chronicle;
 use crate::ledger::{Ledger, NewFiles};
 use crate::machine::Machine;
-use crate::tick::Dropped;
+use crate::tick::{Casualties, Dropped};
 
 /// A program and its history.
 ///
@@ -167,9 +167,11 @@ impl World {
         for (def, books) in self.program.types.iter().zip(&mut machine.books.types) {
             let Dropped { orphaned, unpaired } = std::mem::take(&mut books.dropped);
             let causes = [(orphaned, "for a missing participant"), (unpaired, "because one side was in another pair")];
-            for (count, cause) in causes.into_iter().filter(|&(count, _)| count > 0) {
+            for (Casualties { count, first }, cause) in causes {
+                let Some((row, tick)) = first else { continue };
                 let rows = if count == 1 { "row was" } else { "rows were" };
-                self.warnings.push(Warning::new(format!("`{}`: {count} {rows} dropped {cause}", def.name)));
+                let first = format!("the first is {row} at {}", crate::load::moment(&self.program.vocabulary, tick));
+                self.warnings.push(Warning::new(format!("`{}`: {count} {rows} dropped {cause}; {first}", def.name)));
             }
         }
     }

@@ -215,10 +215,12 @@ impl World {
             return Ok(());
         };
         let [tick, now] = [early.ticks[0], self.now()].map(|tick| load::moment(&self.program.vocabulary, tick));
+        let files = self.options.loads.iter().filter(|(name, _)| *name == self.program.ty(early.ty).name);
         let message = format!(
-            "a row of `{}` is at {tick}, and the world is at {now}: only later rows can be appended\n\
+            "{}: the row {} is at {tick}, and the world is at {now}: only later rows can be appended\n\
              help: give a file of the new rows alone, or run the program again on the whole file",
-            self.program.ty(early.ty).name
+            files.map(|(_, path)| path.display().to_string()).collect::<Vec<_>>().join(", "),
+            crate::error::show_row(&self.program, early.ty, early.columns.iter().map(|column| column[0]))
         );
         Err(Error::new(ErrorKind::Data, message))
     }

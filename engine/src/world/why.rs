@@ -36,7 +36,7 @@ impl World {
 
     fn explain_fact(&mut self, fact: &Phrase, tick: Option<i64>, depth: usize) -> Result<Reason, Error> {
         tick.map_or(Ok(()), |tick| self.refuse_unrecorded(tick))?;
-        let (atom, at) = why::split_tick(&fact.text);
+        let (names_at, (atom, at)) = (tick.unwrap_or(self.now()), why::split_tick(&fact.text));
         let (tick, is_exact) = match at {
             Some("_") | None => (tick.unwrap_or(self.now()), at.is_none() && tick.is_some()),
             Some(at) => (self.parse_tick(at)?, true),
@@ -46,7 +46,7 @@ impl World {
         let fact = Fact { is_exact, ..Fact::parse(&self.program, atom, &fact.parameters, tick)? };
         self.on_pool(|world| {
             world.catch_up()?;
-            let reason = why::explain(Archive::new(world), fact, through, depth);
+            let reason = why::explain(Archive::new(world, names_at), fact, through, depth);
             world.glimpses.shrink();
             reason
         })

@@ -251,5 +251,51 @@ fn a_loaded_pair_that_exclusivity_drops_is_counted() {
     let sandbox = Sandbox::new();
     sandbox.write("p.wh", "relation Wed(a: int, b: int) exclusive; load Wed from \"f.csv\" during (s, e);");
     sandbox.write("f.csv", "a,b,s,e\n1,2,1,4\n1,3,3,50\n");
-    sandbox.whilom("run p.wh").fails(0, &["`Wed`: 1 row was dropped because one side was in another pair"]);
+    sandbox
+        .whilom("run p.wh")
+        .fails(0, &["`Wed`: 1 row was dropped because one side was in another pair; the first is Wed(1, 3) at tick 3"]);
+}
+
+#[test]
+fn a_day_that_stands_for_no_date_leaves_an_interval_open() {
+    let sandbox = Sandbox::new();
+    for never in ["9999-12-31", "12/31/9999", "4712-12-31", "9999-12-31 23:59:59", "0001-01-01T00:00:00Z"] {
+        let text = format!("id,hire_date,end_date\n1,2015-01-05,2016-01-01\n2,2015-02-05,{never}\n");
+        assert!(imported(&sandbox, &[("staff.csv", &text)]).ends_with(&format!("missing \"{never}\";")), "{never}");
+        sandbox.whilom("import staff.csv").fails(0, &["is taken as no date"]);
+        assert_eq!(sandbox.csv("run p.wh -q 'Staff(s), _t = now, day = date(_t)'"), "s,day\n2,2016-01-01\n");
+    }
+}
+
+#[test]
+fn what_only_looks_like_a_number_is_text_or_is_doubted() {
+    let sandbox = Sandbox::new();
+    for (text, doubt) in [
+        ("to,n\n\"101,102\",1\n103,2\n\"101,103,104\",3\n", "\"101,103,104\" may be a list"),
+        ("build,n\n1.1,1\n1.10,2\n", "\"1.1\" and \"1.10\" become the same"),
+        ("killer,n\n76561198000000001.0,1\n", "may be rounded"),
+        ("birth,n\n1850,1\nABT 1860,2\n", "no column was taken for the time"),
+    ] {
+        sandbox.write("f.csv", text);
+        sandbox.whilom("import f.csv").fails(0, &[doubt]);
+    }
+    let plain = "sales,price\n\"1,250,000\",1\n250,1.0\n\"12,250\",2.5\n";
+    sandbox.write("f.csv", plain);
+    assert_eq!(sandbox.whilom("import f.csv").stderr, "");
+    let hosts = [("hits.csv", "client,seconds\n192.168.100.200,0.25\n")];
+    assert!(imported(&sandbox, &hosts).contains("client: text"));
+}
+
+#[test]
+fn a_message_about_loaded_rows_shows_one() {
+    let sandbox = Sandbox::new();
+    let program = "existent P(id: int); relation Stay(p: P, ward: text); P(1); load Stay from \"f.csv\" during (s, e);";
+    sandbox.write("p.wh", program);
+    sandbox.write("f.csv", "p,ward,s,e\n1,a,1,4\n7,b,2,5\n8,c,3,5\n");
+    let dropped = "2 rows were dropped for a missing participant; the first is Stay(7, \"b\") at tick 2";
+    sandbox.whilom("run p.wh --out w.whdb").fails(0, &[dropped]);
+    sandbox.whilom("run w.whdb --load Stay=f.csv").fails(1, &["f.csv: the row Stay(1, \"a\") is at tick 1"]);
+    sandbox.write("p.wh", "existent P(id: int); load P from \"f.csv\" during (s, e);");
+    sandbox.write("f.csv", "id,s,e\n1,1,2\n1,5,\n");
+    sandbox.whilom("run p.wh").fails(1, &["P(1) cannot start", "the data has this id again"]);
 }

@@ -199,3 +199,12 @@ fn no_half_written_text_or_wrong_request_ends_it() {
     }
     editor.quit();
 }
+
+#[test]
+fn a_message_that_is_not_json_is_refused_and_the_server_goes_on() {
+    let framed = |text: &str| format!("Content-Length: {}\r\n\r\n{text}", text.len());
+    let input = framed("{oops") + &framed(r#"{"jsonrpc": "2.0", "id": 7, "method": "shutdown"}"#);
+    let replies = Sandbox::new().call(&["lsp"], input).success();
+    let (refusal, rest) = replies.split_once("}Content-Length").unwrap();
+    assert!(refusal.contains("-32700") && refusal.contains(r#""id":null"#) && rest.contains(r#""id":7"#), "{replies}");
+}

@@ -8,7 +8,7 @@ use super::{Args, Frequencies};
 use crate::failure::{Failure, Result};
 use crate::flags::Global;
 use crate::output::text::harmless;
-use crate::output::{Format, Sheet};
+use crate::output::{Format, Legend, Sheet};
 use crate::progress::waiting;
 use crate::worlds;
 
@@ -22,15 +22,15 @@ pub fn run(paths: &[PathBuf], args: &Args, global: &Global) -> Result {
     }
     for path in paths {
         worlds::using(args.sharing.read(path, &args.with, global.options())?, |world| {
-            let options = wanted.options(worlds::tick_of(world, args.at.as_deref())?);
-            let options = if lists { options } else { options.limit(0) };
+            let at = worlds::tick_of(world, args.at.as_deref())?;
+            let options = if lists { wanted.options(at) } else { wanted.options(at).limit(0) };
             if lists {
                 printer.text(&format!("== {}\n", harmless(&path.to_string_lossy())))?;
             }
             for pattern in wanted.patterns_of(world)? {
                 let stories = waiting("sifting", || world.sift(&pattern, &options))?;
                 if lists {
-                    printer.stories(&stories, world)?;
+                    printer.stories(&stories, &Legend::of(world, at))?;
                 }
                 frequencies.add(&pattern, stories.total(), Value::Text(path.to_string_lossy().into()));
             }

@@ -10,7 +10,7 @@ use whilom::{SiftOptions, World};
 pub use self::frequency::Frequencies;
 use crate::failure::{Failure, Result};
 use crate::flags::{Global, given};
-use crate::output::Printer;
+use crate::output::{Legend, Printer};
 use crate::progress::waiting;
 use crate::sharing::Sharing;
 use crate::worlds;
@@ -72,7 +72,7 @@ impl Wanted {
         let options = self.options(at);
         for pattern in self.patterns_of(world)? {
             let stories = waiting("sifting", || world.sift(&pattern, &options))?;
-            printer.stories(&stories, world)?;
+            printer.stories(&stories, &Legend::of(world, at))?;
         }
         Ok(())
     }

@@ -59,7 +59,7 @@ pub fn reference(ty: &TypeInfo, id: &str) -> Option<Value> {
 }
 
 /// Gives each reference in an answer its `label`, if it has one. They are asked for all at once.
-pub fn add_labels(world: &mut World, answer: &mut Json) {
+pub fn add_labels(world: &mut World, tick: i64, answer: &mut Json) {
     let types: HashMap<String, TypeInfo> =
         world.types().into_iter().filter(|ty| !ty.look.label.is_empty()).map(|ty| (ty.name.clone(), ty)).collect();
     let mut found = vec![];
@@ -67,7 +67,7 @@ pub fn add_labels(world: &mut World, answer: &mut Json) {
     let value = |object: &Map<_, _>| reference(types.get(object["type"].as_str()?)?, object["id"].as_str()?);
     let (values, objects): (Vec<_>, Vec<_>) = found.into_iter().filter_map(|it| Some((value(it)?, it))).unzip();
     if !values.is_empty() {
-        for (object, label) in objects.into_iter().zip(world.labels(&values)) {
+        for (object, label) in objects.into_iter().zip(world.labels(&values, tick)) {
             object.extend(label.map(|label| ("label".into(), label.into())));
         }
     }

@@ -51,8 +51,8 @@ pub fn diff(desk: &mut Desk, tick: i64, mut fields: Fields) -> Result<Json> {
     }
     let side = |rows: &[&Mismatch]| json!({ "total": rows.len(), "rows": rows.iter().take(limit).map(|row| cells(&row.values)).collect::<Json>() });
     let [mut ours, mut theirs] = [0, 1].map(|at| groups.values().map(|sides| side(&sides[at])).collect::<Json>());
-    add_labels(main, &mut ours);
-    add_labels(beside, &mut theirs);
+    add_labels(main, through, &mut ours);
+    add_labels(beside, through, &mut theirs);
     let group = |(at, (tick, ty, verb))| json!({ "tick": tick, "type": ty, "verb": verb, "main": ours[at], "beside": theirs[at] });
     let groups: Json = (0usize..).zip(groups.into_keys()).map(group).collect();
     Ok(json!({ "through": through, "first": difference.map(|it| it.first), "groups": groups }))

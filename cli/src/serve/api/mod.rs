@@ -163,7 +163,7 @@ impl Desk {
             Handler::Both(handle) => handle(self, tick, fields),
             Handler::One(handle) => {
                 let mut answer = handle(Call { lens: Lens { world, tick }, fields, may_change: *may_change, tables })?;
-                cells::add_labels(world, &mut answer);
+                cells::add_labels(world, tick, &mut answer);
                 Ok(answer)
             }
         }

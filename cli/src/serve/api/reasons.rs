@@ -26,7 +26,7 @@ pub fn why(Call { lens, mut fields, .. }: Call) -> Result<Json> {
     let depth = Some(depth.unwrap_or(1)).filter(|depth| (1..=MAX_DEPTH).contains(depth));
     let depth = depth.ok_or(Failure::Usage(format!("`depth` is from 1 to {MAX_DEPTH}")))?;
     // As in the shell, an event is taken at its latest occurrence.
-    let fact = facts::spelled_out(lens.world, &fact, "_")?;
+    let fact = facts::spelled_out(lens.world, Some(lens.tick), &fact, "_")?;
     let reason = lens.world.why(&fact, Some(lens.tick), depth)?;
     serde_json::from_str(&reasons::object(&reason)).map_err(|error| Failure::Refused(error.to_string()))
 }

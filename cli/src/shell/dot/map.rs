@@ -31,7 +31,7 @@ fn run(shell: &mut Shell, argument: &str) -> Result {
     for (name, query) in queries(shell, argument)? {
         let answer = shell.ask(&query)?;
         match shell.printer.format {
-            Format::Table => layers.push(tiles(&Legend::of(&mut shell.world), &name, &answer)?),
+            Format::Table => layers.push(tiles(&Legend::of(&mut shell.world, shell.at), &name, &answer)?),
             _ => shell.show(&answer)?,
         }
     }

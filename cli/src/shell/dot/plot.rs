@@ -37,7 +37,7 @@ fn run(shell: &mut Shell, query: &str) -> Result {
     if shell.printer.format != Format::Table || answer.is_empty() {
         return shell.show(&answer);
     }
-    let text = Plot { answer: &answer, legend: Legend::of(&mut shell.world) }.draw()?;
+    let text = Plot { answer: &answer, legend: Legend::of(&mut shell.world, shell.at) }.draw()?;
     shell.printer.text(&text)
 }
 

@@ -33,7 +33,7 @@ fn run(shell: &mut Shell, words: &str) -> Result {
         None => (words, Some(DEPTH)),
     };
     let depth = depth.ok_or_else(|| Failure::Refused("`--depth` takes a number from 1 to 100".into()))?;
-    let fact = facts::spelled_out(&mut shell.world, fact, "_")?;
+    let fact = facts::spelled_out(&mut shell.world, shell.at, fact, "_")?;
     print(&mut shell.world, &fact, shell.at, depth, &mut shell.printer)?;
     if shell.at.is_some() {
         messages::status("nothing after the tick that you are at is seen: `.at now` returns to the present");

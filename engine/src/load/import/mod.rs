@@ -6,6 +6,7 @@
 
 mod columns;
 mod draft;
+mod lookalikes;
 mod program;
 mod sheet;
 mod times;

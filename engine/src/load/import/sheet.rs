@@ -8,8 +8,9 @@ use std::sync::Arc;
 use hashbrown::HashSet;
 use jiff::civil::date;
 use whilom_query::program::{DateOrder, DecimalMark, FileColumn, LoadOptions, TimeFormat};
-use whilom_query::value::{Calendar, NONE, TickLength, Vocabulary, Word};
+use whilom_query::value::{Calendar, ESCHATON, NONE, TickLength, Vocabulary, Word};
 
+use super::lookalikes::{self, is_address, is_code, is_no_day};
 use super::{columns, times, words};
 use crate::load::ambiguity::Convention;
 use crate::load::blocks::BLOCK_BYTES;
@@ -105,13 +106,9 @@ impl Sheet {
             vocabulary: Vocabulary { calendar: Some(calendar), ..Vocabulary::default() },
         };
         sheet.fill(path, &input, found.separator)?;
+        let mut no_days = BTreeSet::new();
         for at in 0..sheet.columns.len() {
-            let (sort, odd) = sheet.sort_of(&sheet.columns[at], found.titles, found.separator);
-            let name = words::column(&sheet.columns[at].source);
-            sheet
-                .guesses
-                .extend(odd.map(|odd| format!("column {name} is taken as text only because of {}", quote(&odd))));
-            sheet.columns[at].sort = sort;
+            no_days.extend(sheet.choose_sort(at, found.titles, found.separator));
         }
         if let Some(first) = sheet.fill(path, &input, found.separator)?.first(Remark::Marker) {
             let doubt = Problem { cause: "this text may stand for no value".into(), ..first.clone() };
@@ -119,6 +116,14 @@ impl Sheet {
                 .guesses
                 .push(format!("{}. The load says `missing`: make it `missing []` if that is wrong", doubt.message()));
             sheet.options.missing = Some(sheet.markers());
+        }
+        if let Some(first) = no_days.first().map(|it| quote(it)) {
+            sheet
+                .guesses
+                .push(format!("{first} is taken as no date. The load says `missing`: take it out if that is wrong"));
+            sheet.options.missing.get_or_insert_default().extend(no_days.iter().map(|it| it.to_string()));
+        }
+        if sheet.options.missing.is_some() {
             sheet.fill(path, &input, found.separator)?;
         }
         let has_header = sheet.columns.iter().any(|column| !column.name.is_empty());
@@ -221,33 +226,63 @@ impl Sheet {
         Ok(())
     }
 
-    /// Also a value that keeps a column from a sort, if nearly all the others fit it.
-    fn sort_of(&self, column: &Column, titles: usize, separator: Option<Separator>) -> (Sort, Option<Arc<str>>) {
-        let mut seen = HashSet::new();
+    /// Gives a column of texts its sort, and notes any doubt of that. It returns the texts that stand for no date.
+    fn choose_sort(&mut self, at: usize, titles: usize, separator: Option<Separator>) -> Vec<Arc<str>> {
+        let (column, mut seen) = (&self.columns[at], HashSet::new());
         let distinct = column.words.iter().skip(titles).filter(|&&word| word != NONE && seen.insert(word));
         let values: Vec<Arc<str>> = distinct.map(|&word| self.text(word)).filter(|text| !is_absent(text)).collect();
+        let (name, (sort, odd)) = (words::column(&column.source), self.sort_of(column, &values, separator));
+        let read: Vec<(Arc<str>, Word)> = self.with_reader(sort, separator, |read| {
+            values
+                .into_iter()
+                .filter(|_| sort != Sort::Text)
+                .filter_map(|text| read(&text).map(|it| (text, it)))
+                .collect()
+        });
+        let doubt = matches!(sort, Sort::Int | Sort::Float).then(|| lookalikes::doubt(&read)).flatten();
+        self.guesses.extend(odd.map(|odd| format!("column {name} is taken as text only because of {}", quote(&odd))));
+        self.guesses.extend(
+            doubt.map(|it| format!("column {name} is taken as numbers, but {it}: if that is wrong, make it `text`")),
+        );
+        self.columns[at].sort = sort;
+        read.into_iter().filter(|it| sort == Sort::Date && it.1 != ESCHATON && is_no_day(it.1)).map(|it| it.0).collect()
+    }
+
+    /// Lends a function that reads a text as a sort, if it can.
+    fn with_reader<T>(
+        &self,
+        sort: Sort,
+        separator: Option<Separator>,
+        work: impl FnOnce(&mut dyn FnMut(&str) -> Option<Word>) -> T,
+    ) -> T {
+        let plan = Plan::of_columns(&self.vocabulary, &self.options, [(FileColumn::RowNumber, sort.reading())]);
+        let mut cache = TextCache::default();
+        let mut cells = CellReader::new(&plan, separator, Convention::all(&plan), &mut cache);
+        work(&mut |text| cells.read(0, text, Form::Text, 0).ok())
+    }
+
+    /// Also a value that keeps a column from a sort, if nearly all the others fit it.
+    fn sort_of(&self, column: &Column, values: &[Arc<str>], separator: Option<Separator>) -> (Sort, Option<Arc<str>>) {
         // `1.10` is not `1.1`, nor `2008-09` a September.
-        if column.is_called(&["version", "season"]) && values.iter().any(|text| text.parse::<i64>().is_err()) {
+        let is_version = column.is_called(&["version", "season"]) && values.iter().any(|it| it.parse::<i64>().is_err());
+        if is_version || values.iter().all(|text| is_address(text)) {
             return (Sort::Text, None);
         }
         let few = if values.len() < 4 { 0 } else { 1 + values.len() / 100 };
         let is_compact_date = column.is_called(&["date"]) && values.iter().all(|text| text.len() == 8);
         let sorts = [Sort::Date, Sort::Int, Sort::Float, Sort::Bool, Sort::Date];
         let mut odd = None;
-        for sort in sorts.into_iter().skip((!is_compact_date).into()).filter(|_| !values.is_empty()) {
-            let plan = Plan::of_columns(&self.vocabulary, &self.options, [(FileColumn::RowNumber, sort.reading())]);
-            let mut cache = TextCache::default();
-            let mut cells = CellReader::new(&plan, separator, Convention::all(&plan), &mut cache);
-            let misfits = values.iter().filter(|text| {
-                let is_meant = match sort {
-                    Sort::Int | Sort::Float => !is_code(text),
-                    // `F` or `T` alone is as likely to be a sex or a grade.
-                    Sort::Bool => text.len() > 1 || values.len() > 1,
-                    _ => true,
-                };
-                !is_meant || cells.read(0, text, Form::Text, 0).is_err()
+        for sort in sorts.into_iter().skip((!is_compact_date).into()) {
+            let is_meant = |text: &str| match sort {
+                Sort::Int | Sort::Float => !is_code(text),
+                // `F` or `T` alone is as likely to be a sex or a grade.
+                Sort::Bool => text.len() > 1 || values.len() > 1,
+                _ => true,
+            };
+            let misfits: Vec<&Arc<str>> = self.with_reader(sort, separator, |read| {
+                values.iter().filter(|text| !is_meant(text) || read(text).is_none()).take(few + 1).collect()
             });
-            match &misfits.take(few + 1).collect::<Vec<_>>()[..] {
+            match &misfits[..] {
                 [] => return (sort, None),
                 some if some.len() <= few && !is_code(some[0]) => odd = Some(some[0].clone()),
                 _ => {}
@@ -255,11 +290,4 @@ impl Sheet {
         }
         (Sort::Text, odd)
     }
-}
-
-/// A postcode or a telephone number would lose something as a number, and so would a long id as a float.
-fn is_code(text: &str) -> bool {
-    matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..])
-        || text.strip_prefix('+').is_some_and(|rest| rest.len() >= 9 && rest.bytes().all(|byte| byte.is_ascii_digit()))
-        || text.len() > 18 && text.parse::<i64>().is_err() && text.bytes().all(|byte| byte.is_ascii_digit())
 }

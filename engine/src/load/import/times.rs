@@ -144,7 +144,9 @@ fn is_named(column: &Column, words: &[&str]) -> bool {
 pub(super) fn doubts(sheet: &Sheet) -> Option<String> {
     let name = |column: &Column| words::column(&column.source);
     let Some(start) = Times::of(sheet).start.into_iter().next() else {
-        let is_timely = |column: &&Column| column.is_called(&["date", "time", "timestamp", "born", "died"]);
+        let is_timely = |column: &&Column| {
+            column.is_called(&["date", "time", "timestamp", "month", "period"]) || column.is_called(VITAL)
+        };
         let name = sheet.columns.iter().find(is_timely).filter(|_| sheet.rows > 0).map(name)?;
         return Some(format!("no column was taken for the time: if {name} is, add `at` to the load, with its format"));
     };

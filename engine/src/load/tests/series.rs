@@ -32,7 +32,11 @@ fn intervals_merge_across_files_and_either_order_of_a_pair() {
     let folder = Folder::new(program).with("f.csv", "a,b,s,e\ny,x,4,6\nx,y,7,\nx,z,3,3\nx,z,5,2\n");
     let outcome = folder.with("g.csv", "a,b,s,e\nx,y,1,4\nx,y,2,3\ny,x,8,9\n").load().unwrap();
     assert_eq!(outcome.rows, ["Start R 1: x|y", "Start R 7: x|y", "End R 6: x|y"]);
-    assert!(outcome.warnings.concat().contains("left out 2 empty intervals"));
+    let expected = [
+        r#"R: left out 1 empty interval with the end in the same tick as the start; the first is R("x", "z") from tick 3"#,
+        r#"R: left out 1 interval with the end before the start; the first is R("x", "z") from tick 5"#,
+    ];
+    assert_eq!(outcome.warnings, expected);
 }
 
 #[test]

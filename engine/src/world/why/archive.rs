@@ -25,11 +25,14 @@ pub(crate) struct Archive<'w> {
     eras: Vec<(usize, Arc<Program>)>,
     pub(super) scenes: Vec<Rebuilt>,
     pub(super) reruns: Reruns,
+    /// The tick whose names are given.
+    names_at: Tick,
 }
 
 impl<'w> Archive<'w> {
-    pub(super) fn new(world: &'w mut World) -> Archive<'w> {
-        Archive { program: world.program.clone(), world, eras: vec![], scenes: vec![], reruns: Reruns::default() }
+    pub(super) fn new(world: &'w mut World, names_at: Tick) -> Archive<'w> {
+        let (program, reruns) = (world.program.clone(), Reruns::default());
+        Archive { program, world, eras: vec![], scenes: vec![], reruns, names_at }
     }
 
     /// The program as it is now.
@@ -127,7 +130,7 @@ impl<'w> Archive<'w> {
     /// The name of the existent that a word refers to.
     pub fn label(&mut self, ty: Ty, word: Word) -> Option<String> {
         let value = Value::of(&self.program, ty, word);
-        self.world.label(&value)
+        self.world.labels(&[value], self.names_at).pop()?
     }
 
     pub fn date(&self, tick: Tick) -> Option<String> {

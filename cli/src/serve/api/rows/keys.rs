@@ -3,7 +3,9 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use whilom::{Answer, Value, World};
+use whilom::{Answer, Value};
+
+use crate::survey::Lens;
 
 pub struct Keys {
     /// Smallest first, each with its label if it is a reference that has one. Those go by their labels.
@@ -46,9 +48,9 @@ pub fn compare(a: &Value, b: &Value) -> Ordering {
 }
 
 impl Keys {
-    pub fn of(world: &mut World, answer: &Answer, column: usize) -> Self {
+    pub fn of(lens: &mut Lens, answer: &Answer, column: usize) -> Self {
         let (values, mut ranks) = answer.distinct(column);
-        let labels = world.labels(&values);
+        let labels = lens.world.labels(&values, lens.tick);
         let mut distinct: Vec<_> = values.into_iter().zip(labels).enumerate().collect();
         distinct.sort_by(|(_, a), (_, b)| a.1.cmp(&b.1).then_with(|| compare(&a.0, &b.0)));
         let mut rank_of = vec![0; distinct.len()];

@@ -107,7 +107,7 @@ impl Table {
             if column >= self.answer.columns().len() {
                 return Err(Failure::Usage(format!("there is no column {column}: they count from 0")));
             }
-            self.keys.entry(column).or_insert_with(|| Keys::of(lens.world, &self.answer, column));
+            self.keys.entry(column).or_insert_with(|| Keys::of(lens, &self.answer, column));
         }
         let mut order: Vec<u32> = (0..self.answer.len() as u32).collect();
         for (column, text) in &wanted.filters {

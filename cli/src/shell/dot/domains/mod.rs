@@ -86,7 +86,7 @@ fn run(shell: &mut Shell, argument: &str) -> Result {
     if !is_table {
         return shell.printer.rows(&sheet(&lines), None);
     }
-    let legend = Legend::of(&mut shell.world);
+    let legend = Legend::of(&mut shell.world, shell.at);
     let text: String = lines.iter().map(|(way, line)| drawn(&legend, &way[1..], line)).collect();
     shell.printer.text(if text.is_empty() { "there are none at this tick\n" } else { &text })
 }

@@ -44,7 +44,13 @@ fn run(shell: &mut Shell, argument: &str) -> Result {
     match shell.printer.format {
         Format::Table => {
             let clock = timeline::Clock { now: shell.tick(), year: year(&mut shell.world) };
-            shell.printer.text(&timeline::draw(&Legend::of(&mut shell.world), clock, &subject, &episodes, all))?;
+            shell.printer.text(&timeline::draw(
+                &Legend::of(&mut shell.world, shell.at),
+                clock,
+                &subject,
+                &episodes,
+                all,
+            ))?;
             suggest_why(&episodes);
             Ok(())
         }
@@ -71,7 +77,7 @@ fn tell(shell: &mut Shell, who: &str, all: bool) -> Result {
     let kept = episodes::rarest(&beats, if is_table && !all { MAX_TOLD } else { usize::MAX });
     let told = kept.iter().filter_map(|beat| Some((beat.tick(), beat.sentence()?)));
     if is_table {
-        let legend = Legend::of(&mut shell.world);
+        let legend = Legend::of(&mut shell.world, shell.at);
         let when = |tick: i64| legend.moment(tick).unwrap_or_else(|| format!("tick {tick}"));
         let lines: String = told.map(|(tick, sentence)| format!("{}  {}\n", when(tick), harmless(sentence))).collect();
         shell.printer.text(&lines)?;
