@@ -75,7 +75,9 @@ fn load_swaps_a_file_and_later_appends_to_the_world() {
     sandbox.write("later.csv", "n,t\n30,5\n");
     assert_eq!(sandbox.csv("run sales.wh --load Sale=first.csv --out sales.whdb -q 't = now'"), "t\n3\n");
     assert_eq!(sandbox.csv("run sales.whdb --load Sale=later.csv -q 'Sale(n) at t'"), "n,t\n10,1\n20,3\n30,5\n");
-    sandbox.whilom("run sales.whdb --ticks 1 --load Sale=first.csv").fails(1, &["first.csv: the row Sale(10)", "later rows"]);
+    sandbox
+        .whilom("run sales.whdb --ticks 1 --load Sale=first.csv")
+        .fails(1, &["first.csv: the row Sale(10)", "later rows"]);
     assert_eq!(sandbox.info("sales.whdb")["now"], 5);
 }
 
