@@ -185,3 +185,10 @@ fn the_past_has_the_names_of_its_own_time() {
     assert!(sandbox.whilom("why w.whdb 'Person(Bo Crow)' --at 2").success().contains("Bo Crow (2)"));
     assert!(sandbox.whilom("query w.whdb 'Person(p)'").success().contains("1 Ada Crow"));
 }
+
+#[test]
+fn a_year_that_is_taken_for_a_tick_is_pointed_out() {
+    let sandbox = Sandbox::new();
+    sandbox.write("p.wh", r#"calendar tick = 1 month, start = "1900-01-01";"#);
+    sandbox.piping("repl p.wh", ".step 30\n.at 1902").fails(1, &["tick 1902", "write 1902-01-01"]);
+}

@@ -1,6 +1,6 @@
 //! A world that is stopped at any tick and opened again goes on as if it had never stopped.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use whilom::{Options, World};
 
@@ -9,6 +9,7 @@ use crate::{Folder, contents, digest, open, options, repository, rounds, worlds}
 
 /// A longer run is stopped after each of this many ticks, and then in the middle and at the end.
 const MOST_STOPS: i64 = 40;
+const THREADS: usize = 4;
 
 /// Runs a program without stopping, and beside it twice with stops: once closing the file at each, and once taking a
 /// copy of a file that is still open, which has no snapshot of its last tick.
@@ -39,18 +40,24 @@ fn compare(program: &Path, options: &Options, ticks: Option<&str>) {
 
 #[test]
 fn every_case() {
-    let mut compared = 0;
-    for path in std::fs::read_dir(repository().join("tests/cases")).unwrap().map(|entry| entry.unwrap().path()) {
-        let text = std::fs::read_to_string(&path).unwrap_or_default();
+    let paths = std::fs::read_dir(repository().join("tests/cases")).unwrap().map(|entry| entry.unwrap().path());
+    let programs = paths.filter(|path| path.extension().is_some_and(|it| it == "wh"));
+    let mut cases: Vec<_> = programs.map(|path| (std::fs::read_to_string(&path).unwrap_or_default(), path)).collect();
+    cases.retain(|(text, _)| !text.lines().any(|line| line.starts_with("//! error")));
+    assert!(cases.len() > 100);
+    let compare_case = |(text, path): &(String, PathBuf)| {
         let settings = |word: &'static str| text.lines().filter_map(move |line| line.strip_prefix(word));
-        if path.extension().is_some_and(|it| it == "wh") && settings("//! error").next().is_none() {
-            let constants = settings("//! set ").filter_map(|it| it.split_once('='));
-            let options = constants.fold(options(), |options, (name, value)| options.set(name, value));
-            compare(&path, &options, settings("//! ticks ").next());
-            compared += 1;
+        let constants = settings("//! set ").filter_map(|it| it.split_once('='));
+        let options = constants.fold(options(), |options, (name, value)| options.set(name, value));
+        compare(path, &options, settings("//! ticks ").next());
+    };
+    // A case spends much of its time waiting for the disk.
+    std::thread::scope(|scope| {
+        for first in 0..THREADS {
+            let share = cases.iter().skip(first).step_by(THREADS);
+            scope.spawn(move || share.for_each(compare_case));
         }
-    }
-    assert!(compared > 100);
+    });
 }
 
 #[test]

@@ -207,7 +207,10 @@ impl<'s> Parser<'s> {
             Kind::Text => format!("expected {what}, found a text"),
             _ => format!("expected {what}, found `{found}`"),
         };
-        Box::new(Diagnostic { help: advice(found).map(String::from), ..Diagnostic::error(self.span(), message) })
+        let before = self.at.checked_sub(1).map_or("", |at| &self.source[self.tokens[at].span.range()]);
+        let is_name = what.starts_with("`,`") && [before, found].iter().all(|it| it.starts_with(char::is_uppercase));
+        let help = advice(found).or(is_name.then_some("put a comma between two values, and quotes around a text"));
+        Box::new(Diagnostic { help: help.map(String::from), ..Diagnostic::error(self.span(), message) })
     }
 
     pub fn name_of(&self, token: Token) -> Name {

@@ -133,6 +133,9 @@ fn advice(found: Base, wanted: Base) -> Option<&'static str> {
         (Base::Text, Base::Int | Base::Float) => {
             "a text is no number: `tick(\"1950-06-01\")` reads a date, and texts are joined by insertion, as in \"{a} {b}\""
         }
+        (Base::Text, Base::Ref { text: false, .. }) => {
+            "give its id, or find it by a feature first, as in `Person(p, name: \"Ada\"), Friend(p, q)`"
+        }
         (Base::Text, Base::Enum(_)) => "a variant is written without quotes",
         (Base::Bool, Base::Int | Base::Float) => {
             "join bools with `&&` and `||` (as in `a < b && b < c`), or count one with `if c then 1 else 0`"
