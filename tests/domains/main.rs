@@ -5,6 +5,7 @@
 mod agreement;
 mod channels;
 mod country;
+mod crowds;
 mod packets;
 mod promises;
 mod range;

@@ -12,7 +12,7 @@ use super::explore::next_probe;
 use super::rest::{Books, next_update};
 use super::schedule::Plan;
 use crate::state::{Changes, State};
-use crate::table::{Rows, Table};
+use crate::table::{ABSENT, Rows, Table};
 
 /// Domains by the tick at which they are due. Ties go in an order that is the same in every process.
 type Queue = BTreeSet<(Tick, TypeId, u64, Word)>;
@@ -47,16 +47,16 @@ impl Agenda {
     pub fn follow(&mut self, program: &Program, state: &State, changes: &Changes, explored: &Explored) {
         for (ty, rest) in rests(&program.tree) {
             let (table, delta): (&Table, _) = (state.table(rest), changes.delta(rest));
-            let mut each = |rows: &Rows, is_due| {
-                (0..rows.len()).for_each(|at| self.note(program, explored, ty, &rows.row(at), is_due))
-            };
-            for changed in [&delta.ended, &delta.updated].into_iter().filter(|it| !it.is_empty()) {
-                let mut slots = table.locate(changed.rows());
-                slots.retain(|&slot| table.holds(slot));
-                each(&table.rows().gather(&slots), false);
+            let mut note = |rows: &Rows, at: usize, is_due| self.note(program, explored, ty, &rows.row(at), is_due);
+            for &id in [&delta.ended, &delta.updated].into_iter().flat_map(|it| it.rows().column(0)) {
+                let slot = table.slot_of(id);
+                if slot != ABSENT {
+                    note(table.rows(), slot as usize, false);
+                }
             }
-            each(delta.started.rows(), true);
-            each(delta.updated.rows(), true);
+            for rows in [delta.started.rows(), delta.updated.rows()] {
+                (0..rows.len()).for_each(|at| note(rows, at, true));
+            }
         }
     }
 

@@ -27,6 +27,8 @@ pub(super) struct Desk<'a> {
     pub reasons: HashMap<Node, Word>,
     /// The domains that had no members, and that a child has come to.
     pub refounded: HashSet<Node>,
+    /// By kind, the children that are kept whichever domain asks, once one has.
+    pub named: HashMap<TypeId, HashSet<Word>>,
     /// By type.
     sheets: Vec<Option<Box<Sheet<'a>>>>,
     pub events: Vec<(TypeId, Rows)>,
@@ -85,9 +87,9 @@ pub(super) struct Places {
 
 impl<'a> Desk<'a> {
     pub fn new(site: Site<'a>, books: &'a tick::Books) -> Desk<'a> {
-        let (stale, reasons, refounded, events, found, columns) = Default::default();
+        let (stale, reasons, refounded, named, events, found, columns) = Default::default();
         let sheets = site.scene.program.types.iter().map(|_| None).collect();
-        Desk { site, books, stale, reasons, refounded, sheets, events, found, columns }
+        Desk { site, books, stale, reasons, refounded, named, sheets, events, found, columns }
     }
 
     pub fn clear(self) -> Edits {

@@ -1,5 +1,7 @@
 //! Tells which children are kept: those that a row, a timer or a `keep` rule names.
 
+use hashbrown::HashSet;
+use hashbrown::hash_map::Entry;
 use whilom_query::plan::Problem;
 use whilom_query::program::{Clause, Cond, Kind, Program};
 use whilom_query::value::{Base, ESCHATON, NONE, TypeId, Word};
@@ -27,11 +29,31 @@ pub(super) fn naming_columns(program: &Program) -> Vec<(TypeId, usize, TypeId)> 
     all
 }
 
-/// A `keep` rule, joined with the members that are asked about if an atom binds its member.
+/// Whether an atom binds the member of a `keep` rule, which can then be joined with those that are asked about.
+fn is_matched(clause: &Clause) -> bool {
+    clause.body.iter().any(|cond| matches!(cond, Cond::Atom(_)) && cond.binds().contains(&clause.outputs[0]))
+}
+
 pub(super) fn keeper(program: &Program, clause: &Clause) -> Solver {
-    let is_matched =
-        clause.body.iter().any(|cond| matches!(cond, Cond::Atom(_)) && cond.binds().contains(&clause.outputs[0]));
-    Solver::new(program, Problem { given: is_matched.then(|| clause.outputs.clone()), ..clause.into() })
+    Solver::new(program, Problem { given: is_matched(clause).then(|| clause.outputs.clone()), ..clause.into() })
+}
+
+/// The children of one kind that `keep` rules give: those that can be joined with `asked`, or without it the others.
+fn kept_by_rules(
+    scene: &Scene,
+    kind: TypeId,
+    asked: Option<&Table>,
+    domains: &mut Domains,
+) -> Result<Vec<Word>, Error> {
+    let mut ids = vec![];
+    for ((of, clause), solver) in scene.program.tree.keeps.iter().zip(&mut domains.keepers) {
+        if *of == kind && is_matched(clause) == asked.is_some() {
+            let rows = solver.solve(&Scene { given: asked, ..*scene });
+            let rows = rows.map_err(|trouble| trouble.within(&scene.program.sources, clause.span, Some(scene.now)))?;
+            ids.extend(rows.column(0));
+        }
+    }
+    Ok(ids)
 }
 
 impl Desk<'_> {
@@ -62,23 +84,28 @@ impl Desk<'_> {
             scene.state.table(kind).find(&[ids], len, &mut groups);
             kept.iter_mut().zip(&groups).for_each(|(kept, &slot)| *kept |= deadlines.get(slot) != ESCHATON);
         }
-        let mut name = |named: &[Word]| {
-            asked.index(&[0]).matches(&[named], named.len()).for_each(|(_, at)| kept[at as usize] = true)
+        let named = self.named(kind, domains)?;
+        kept.iter_mut().zip(ids).for_each(|(kept, id)| *kept |= named.contains(id));
+        let given = kept_by_rules(scene, kind, Some(&asked), domains)?;
+        if !given.is_empty() {
+            asked.index(&[0]).matches(&[&given], given.len()).for_each(|(_, at)| kept[at as usize] = true);
+        }
+        Ok(kept)
+    }
+
+    /// The children that delayed heads and the other `keep` rules name. It is worked out once for all domains.
+    fn named(&mut self, kind: TypeId, domains: &mut Domains) -> Result<&HashSet<Word>, Error> {
+        let (scene, entry) = match self.named.entry(kind) {
+            Entry::Occupied(known) => return Ok(known.into_mut()),
+            Entry::Vacant(entry) => (self.site.scene, entry),
         };
+        let mut ids = HashSet::from_iter(kept_by_rules(scene, kind, None, domains)?);
         for proposal in self.books.pending.iter() {
             let types = proposal.effect.types(scene.program.ty(proposal.ty));
             let naming = (0..types.len()).filter(|&at| matches!(types[at].base, Base::Ref { of, .. } if of == kind));
-            naming.for_each(|at| name(proposal.rows.column(at)));
+            naming.for_each(|at| ids.extend(proposal.rows.column(at)));
         }
-        for ((_, clause), solver) in
-            scene.program.tree.keeps.iter().zip(&mut domains.keepers).filter(|it| it.0.0 == kind)
-        {
-            let rows = solver.solve(&Scene { given: Some(&asked), ..*scene });
-            name(
-                rows.map_err(|trouble| trouble.within(&scene.program.sources, clause.span, Some(scene.now)))?.column(0),
-            );
-        }
-        Ok(kept)
+        Ok(entry.insert(ids))
     }
 
     /// Has the owners of the sleepers that an ending row names swept in the next tick, when it may have been the last.

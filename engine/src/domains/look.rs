@@ -9,7 +9,7 @@ use whilom_query::plan::{Problem, Source};
 use whilom_query::program::{Change, Mark};
 use whilom_query::value::{ESCHATON, NONE, Tick, TypeId, Word};
 
-use super::memory::{PAGE, Sleeper};
+use super::memory::{PAGE, Shelf, Sleeper};
 use super::refine::{GENERATED, Owner};
 use super::rest::{Books, Rest};
 use super::{MOST_DEPTH, Node, Row, Site};
@@ -26,6 +26,7 @@ const MOST_SEARCHED: usize = 100_000;
 #[derive(Debug, Default)]
 pub(crate) struct Sleepers {
     seen: Mutex<Seen>,
+    pub(super) shelf: Mutex<Shelf>,
     /// By statement. One is taken out while it runs, since it may read a sleeper itself.
     solvers: Mutex<HashMap<usize, Solver>>,
 }
@@ -43,6 +44,7 @@ struct Seen {
 impl Sleepers {
     pub fn clear(&mut self) {
         *self.seen.get_mut() = Seen::default();
+        *self.shelf.get_mut() = Shelf::default();
     }
 
     pub(super) fn refining(&self, scene: &Scene, statement: usize, inputs: &Rows) -> Result<Rows, Trouble> {

@@ -1,6 +1,9 @@
 //! Memory: pages of sleeping children. They are events in the chronicle, so they are forked and replayed with the rest
 //! of history, and are on the disk until a rest points a reader to them.
 
+use std::sync::Arc;
+
+use hashbrown::HashMap;
 use whilom_query::program::Change;
 use whilom_query::value::{Tick, TypeId, Word};
 
@@ -10,10 +13,19 @@ use super::summary::{Summary, Value};
 use super::tally::Tally;
 use super::{Node, Row, Site};
 use crate::error::Error;
-use crate::table::Rows;
+use crate::table::{Rows, Table};
 
 /// The most children that are made, stored or read together.
 pub(super) const PAGE: usize = 256;
+/// A shelf that holds more is emptied, unless it has only the few ticks that one large domain needs at once.
+const SHELF_WORDS: usize = 1 << 23;
+
+/// The pages that have been read, by type and tick. A tick's are decoded together, and asked for one at a time.
+#[derive(Debug, Default)]
+pub(super) struct Shelf {
+    pages: HashMap<(TypeId, Tick), Arc<Table>>,
+    words: usize,
+}
 
 /// A child that has no row in its table.
 #[derive(Clone, Debug)]
@@ -57,21 +69,34 @@ impl Site<'_> {
     }
 
     fn rows_on(&self, ty: TypeId, Page { tick, number }: Page, written: &[(TypeId, Rows)]) -> Result<Vec<Row>, Error> {
-        let (scene, mut found) = (self.scene, vec![]);
-        let mut take = |rows: &Rows, ticks: Option<&[Tick]>| {
-            let is_on = |row: usize| rows.column(0)[row] == number && ticks.is_none_or(|ticks| ticks[row] == tick);
-            found.extend(rows.positions(is_on).into_iter().map(|row| rows.row(row as usize)));
+        let sifted = |rows: &Rows| -> Vec<Row> {
+            rows.column(0).iter().enumerate().filter(|it| *it.1 == number).map(|(at, _)| rows.row(at)).collect()
         };
-        if tick == scene.now && scene.history.is_live {
-            take(scene.changes.delta(ty).occurred.rows(), None);
-            written.iter().filter(|(of, _)| *of == ty).for_each(|(_, rows)| take(rows, None));
-        } else {
-            scene.chronicle.each_stretch(scene.program, ty, Change::Occur, tick..=tick, &mut |log| {
-                take(&log.rows, Some(&log.ticks));
-                Ok(())
-            })?;
+        let on_page = |pages: &Table| match pages.len() {
+            ..=PAGE => sifted(pages.rows()),
+            _ => pages.index(&[0]).matches(&[&[number]], 1).map(|(_, slot)| pages.rows().row(slot as usize)).collect(),
+        };
+        if tick != self.scene.now || !self.scene.history.is_live {
+            return Ok(on_page(&*self.pages_of(ty, tick)?));
         }
+        let mut found = on_page(&self.scene.changes.delta(ty).occurred);
+        found.extend(written.iter().filter(|(of, _)| *of == ty).flat_map(|(_, rows)| sifted(rows)));
         Ok(found)
+    }
+
+    /// The rows on all of a tick's pages.
+    fn pages_of(&self, ty: TypeId, tick: Tick) -> Result<Arc<Table>, Error> {
+        let shelf = &self.scene.history.sleepers.shelf;
+        if let Some(pages) = shelf.lock().pages.get(&(ty, tick)) {
+            return Ok(pages.clone());
+        }
+        let rows = self.scene.chronicle.read(self.scene.program, ty, Change::Occur, tick..=tick)?.rows;
+        let mut shelf = shelf.lock();
+        if shelf.words > SHELF_WORDS && shelf.pages.len() > 8 {
+            *shelf = Shelf::default();
+        }
+        shelf.words += (rows.len() + 8) * rows.width();
+        Ok(shelf.pages.entry((ty, tick)).or_insert(Arc::new(rows.into())).clone())
     }
 }
 

@@ -134,7 +134,7 @@ impl Domains {
     /// Gives rows to those of these children that are asleep without one.
     pub fn summon(scene: &Scene, books: &Books, children: &[Node]) -> Result<Edits, Error> {
         let mut desk = Desk::new(Site { scene, now: scene.now }, books);
-        children.iter().try_for_each(|&child| desk.summon(child))?;
+        desk.summon(children)?;
         Ok(desk.clear())
     }
 

@@ -2,6 +2,9 @@
 //!
 //! The plan is made before the rules run, so that each `.update` comes first, and is carried out after them.
 
+use std::collections::BTreeSet;
+use std::ops::Bound::{Excluded, Unbounded};
+
 use hashbrown::HashMap;
 use whilom_query::value::Word;
 
@@ -27,7 +30,7 @@ pub(super) struct Step {
     children: i64,
     /// How many of them the budget lets be awake, and which must be for the sake of something under them.
     granted: i64,
-    pinned: Vec<Node>,
+    pinned: BTreeSet<Node>,
     /// The first demand on it or under it.
     pub demand: Option<Demand>,
     /// Whether it was granted less than was asked.
@@ -36,6 +39,7 @@ pub(super) struct Step {
     /// How many will be awake.
     pub awake: i64,
     pub lulled: Vec<Node>,
+    /// Ascending.
     pub roused: Vec<Node>,
     /// How many more are woken.
     pub woken: i64,
@@ -115,7 +119,7 @@ impl Planner<'_, '_> {
             score: Some(score),
             children,
             granted: 0,
-            pinned: vec![],
+            pinned: BTreeSet::new(),
             demand: None,
             is_short: false,
             updates: false,
@@ -170,7 +174,7 @@ impl Planner<'_, '_> {
         for at in way.iter().map(|it| it.0).chain(own) {
             self.plan.steps[at].demand.get_or_insert(demand);
         }
-        let is_new = |step: &Step, child: &Node| step.pinned.binary_search(child).is_err();
+        let is_new = |step: &Step, child: &Node| !step.pinned.contains(child);
         let is_full = |step: &Step| step.pinned.len() as i64 >= step.granted;
         let needed =
             way.iter().filter(|(at, child)| is_new(&self.plan.steps[*at], child) && is_full(&self.plan.steps[*at]));
@@ -180,8 +184,7 @@ impl Planner<'_, '_> {
         }
         for &(at, child) in &way {
             let step = &mut self.plan.steps[at];
-            if let Err(place) = step.pinned.binary_search(&child) {
-                step.pinned.insert(place, child);
+            if step.pinned.insert(child) {
                 let count = step.pinned.len() as i64;
                 self.grant_children(at, count);
             }
@@ -219,15 +222,14 @@ impl Planner<'_, '_> {
         order.sort_by_key(|&at| (!self.plan.steps[at].depth, self.plan.steps[at].granted));
         for at in order {
             let step = &self.plan.steps[at];
-            let pinned = if step.books.resting > 0 { &step.pinned[..] } else { &[] };
-            let excess =
-                step.awake + pinned.iter().filter(|&&it| !self.desk.is_awake(it)).count() as i64 - step.granted;
+            let asleep = step.pinned.iter().filter(|&&it| step.books.resting > 0 && !self.desk.is_awake(it));
+            let excess = step.awake + asleep.count() as i64 - step.granted;
             if excess <= 0 {
                 continue;
             }
             let mut awake = self.desk.child_nodes(step.node, Some(true));
             awake.reverse();
-            awake.retain(|it| step.pinned.binary_search(it).is_err());
+            awake.retain(|it| !step.pinned.contains(it));
             if excess < awake.len() as i64 {
                 let mut ranked: Vec<(bool, Node)> = self.desk.kept(&awake, domains)?.into_iter().zip(awake).collect();
                 ranked.sort_by_key(|it| it.0);
@@ -260,8 +262,10 @@ impl Planner<'_, '_> {
             }
             self.update(at, true);
             let step = &mut self.plan.steps[at];
-            let asleep = step.pinned.iter().filter(|&&it| !step.roused.contains(&it) && !self.desk.is_awake(it));
-            let asleep: Vec<Node> = asleep.copied().take(count as usize).collect();
+            // The pinned are roused in order, and others are woken only once none is left.
+            let after = step.roused.last().map_or(Unbounded, Excluded);
+            let asleep = step.pinned.range((after, Unbounded)).filter(|&&it| !self.desk.is_awake(it));
+            let asleep: Vec<Node> = asleep.copied().take(if step.woken > 0 { 0 } else { count as usize }).collect();
             (step.awake, step.woken) = (step.awake + count, step.woken + count - asleep.len() as i64);
             step.roused.extend(asleep);
             self.plan.slack -= 2 * count;
@@ -270,7 +274,7 @@ impl Planner<'_, '_> {
 
     fn will_be_awake(&mut self, node: Node) -> bool {
         let owner = self.desk.owner(node).and_then(|it| self.plan.step(it));
-        owner.is_some_and(|it| it.roused.contains(&node)) || self.desk.is_awake(node)
+        owner.is_some_and(|it| it.roused.binary_search(&node).is_ok()) || self.desk.is_awake(node)
     }
 }
 

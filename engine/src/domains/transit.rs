@@ -3,6 +3,9 @@
 //! A child is awake, with a row that scans see; or kept, with a row that they pass over; or in its owner's rest. The
 //! owner of one that has a row has a row too, so the rules' own machinery works on all that they can name.
 
+use std::collections::BTreeMap;
+
+use hashbrown::HashSet;
 use whilom_query::program::Mark;
 
 use super::desk::Desk;
@@ -99,29 +102,53 @@ impl Desk<'_> {
         )
     }
 
-    /// Gives a row to a sleeper that a rule names, and to its owners. They sleep on.
-    pub fn summon(&mut self, node: Node) -> Result<(), Error> {
-        if self.has_row(node) || self.has_ended(node) {
-            return Ok(());
-        }
+    /// Gives rows to the sleepers that a rule names, and to their owners. They sleep on.
+    pub fn summon(&mut self, nodes: &[Node]) -> Result<(), Error> {
         let before = Site { now: self.site.scene.state_tick(), ..self.site };
-        let (Some(child), Some(found)) = (self.site.tree().child(node.ty), before.find(node)?) else { return Ok(()) };
-        let above = Node { ty: child.owner, id: found.row[child.column] };
-        self.summon(above)?;
-        let (Some(row), Some((mut books, was))) = (self.row(above), self.account(above)) else { return Ok(()) };
-        let (owner, mut rest, mut passed) = (self.as_owner(above.ty, &row), was.clone(), vec![]);
-        while let Some((sleepers, under)) = self.site.unfold(owner, &rest, &self.events)? {
-            let (at, first) = (sleepers.iter().position(|it| it.node() == node), passed.len());
-            passed.extend(sleepers);
-            rest = under;
-            if let Some(at) = at {
-                self.recall(passed.remove(first + at), false)?;
-                (books.resting, books.needs_sweep) = (books.resting + 1, true);
-                let rest = self.put_back(above, &passed, rest, &was)?;
-                return self.put_account(above, books, &rest);
+        let mut by_owner = BTreeMap::<_, HashSet<Node>>::new();
+        for &node in nodes {
+            if !self.has_row(node)
+                && !self.has_ended(node)
+                && let Some(child) = self.site.tree().child(node.ty)
+                && let Some(found) = before.find(node)?
+            {
+                let owner = Node { ty: child.owner, id: found.row[child.column] };
+                by_owner.entry((self.site.stable(owner), owner)).or_default().insert(node);
             }
         }
-        Ok(())
+        if !by_owner.is_empty() {
+            self.summon(&Vec::from_iter(by_owner.keys().map(|it| it.1)))?;
+        }
+        by_owner.into_iter().try_for_each(|((_, owner), wanted)| self.summon_from(owner, wanted))
+    }
+
+    /// Takes some children out of a domain's rest in one pass, and puts back those who lay above them.
+    fn summon_from(&mut self, node: Node, mut wanted: HashSet<Node>) -> Result<(), Error> {
+        // One may have been summoned as the owner of another.
+        wanted.retain(|&child| !self.has_row(child));
+        let (Some(row), Some((mut books, was))) = (self.row(node), self.account(node)) else { return Ok(()) };
+        let (owner, mut rest, mut passed) = (self.as_owner(node.ty, &row), was.clone(), vec![]);
+        let mut at_last_found = None;
+        while !wanted.is_empty()
+            && let Some((sleepers, under)) = self.site.unfold(owner, &rest, &self.events)?
+        {
+            let missing = wanted.len();
+            for sleeper in sleepers {
+                if wanted.remove(&sleeper.node()) {
+                    self.recall(sleeper, false)?;
+                    (books.resting, books.needs_sweep) = (books.resting + 1, true);
+                } else {
+                    passed.push(sleeper);
+                }
+            }
+            rest = under;
+            if wanted.len() < missing {
+                at_last_found = Some((passed.len(), rest.clone()));
+            }
+        }
+        let Some((count, under)) = at_last_found else { return Ok(()) };
+        let rest = self.put_back(node, &passed[..count], under, &was)?;
+        self.put_account(node, books, &rest)
     }
 
     /// Moves a domain's sleeping children into its rest, but for those that are kept or have a child with a row.

@@ -218,6 +218,9 @@ impl Table {
         let mut moved = vec![];
         if self.indexes.get_mut().iter().any(|index| covers(index)) {
             moved = gather::differing(values, slots, self.rows().column(column));
+            if moved.is_empty() {
+                return;
+            }
             self.drop_indexes_if_cheaper(moved.len(), covers);
             self.revise_indexes(covers, |index, rows| index.remove(rows, &moved));
         }

@@ -16,7 +16,12 @@ pub(super) struct Packing {
 
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq", "x86_64+avx2"))]
 pub(crate) fn bounds_of(words: &[Word]) -> (Word, Word) {
-    words.iter().fold((Word::MAX, Word::MIN), |(low, high), &word| (low.min(word), high.max(word)))
+    // Not a `fold`, whose closure could not be inlined here and would be called for each word.
+    let (mut low, mut high) = (Word::MAX, Word::MIN);
+    for &word in words {
+        (low, high) = (low.min(word), high.max(word));
+    }
+    (low, high)
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq", "x86_64+avx2"))]

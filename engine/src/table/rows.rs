@@ -79,7 +79,9 @@ impl Rows {
     }
 
     pub fn row(&self, at: usize) -> SmallVec<[Word; 16]> {
-        self.columns.iter().map(|column| column[at]).collect()
+        let mut row = SmallVec::from_elem(0, self.width());
+        row.iter_mut().zip(&self.columns).for_each(|(word, column)| *word = column[at]);
+        row
     }
 
     pub fn push(&mut self, row: impl IntoIterator<Item = Word>) {
