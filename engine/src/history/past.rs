@@ -55,6 +55,8 @@ impl Past {
             }
             Source::Lifetimes(ty) => past.read_lifetimes(program, chronicle, ty, high)?,
             Source::Versions(ty) => {
+                // The caller adds the tick after `high`, which may be `low` and must not be taken in twice.
+                let low = low.min(high);
                 if low > 0 {
                     past.begin_with(low, state_at(program, chronicle, ty, low)?.into_rows());
                 }
