@@ -1,4 +1,4 @@
-//! Rules that name thousands of sleepers at once. Work that grew with the square of their number would not finish.
+//! Rules that name thousands of sleepers at once. They span many pages, ticks and domains.
 
 use whilom::Options;
 

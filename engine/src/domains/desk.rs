@@ -68,11 +68,7 @@ impl View<'_> {
     {
         match self {
             View::Edited(row) => SmallVec::from_slice(row),
-            View::Stored(rows, at) => {
-                let mut row = SmallVec::from_elem(0, rows.width() - 1);
-                row.iter_mut().enumerate().for_each(|(column, word)| *word = rows.column(column)[at]);
-                row
-            }
+            View::Stored(rows, at) => rows.leading(at, rows.width() - 1),
         }
     }
 }

@@ -95,9 +95,10 @@ impl Desk<'_> {
 
     /// The children that delayed heads and the other `keep` rules name. It is worked out once for all domains.
     fn named(&mut self, kind: TypeId, domains: &mut Domains) -> Result<&HashSet<Word>, Error> {
-        let (scene, entry) = match self.named.entry(kind) {
+        let scene = self.site.scene;
+        let entry = match self.named.entry(kind) {
             Entry::Occupied(known) => return Ok(known.into_mut()),
-            Entry::Vacant(entry) => (self.site.scene, entry),
+            Entry::Vacant(entry) => entry,
         };
         let mut ids = HashSet::from_iter(kept_by_rules(scene, kind, None, domains)?);
         for proposal in self.books.pending.iter() {

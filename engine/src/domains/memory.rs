@@ -70,7 +70,7 @@ impl Site<'_> {
 
     fn rows_on(&self, ty: TypeId, Page { tick, number }: Page, written: &[(TypeId, Rows)]) -> Result<Vec<Row>, Error> {
         let sifted = |rows: &Rows| -> Vec<Row> {
-            rows.column(0).iter().enumerate().filter(|it| *it.1 == number).map(|(at, _)| rows.row(at)).collect()
+            rows.positions(|at| rows.column(0)[at] == number).into_iter().map(|at| rows.row(at as usize)).collect()
         };
         let on_page = |pages: &Table| match pages.len() {
             ..=PAGE => sifted(pages.rows()),

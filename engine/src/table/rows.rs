@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::slice::SliceIndex;
 
-use smallvec::SmallVec;
+use smallvec::{Array, SmallVec};
 use whilom_query::value::Word;
 
 use super::gather;
@@ -79,7 +79,13 @@ impl Rows {
     }
 
     pub fn row(&self, at: usize) -> SmallVec<[Word; 16]> {
-        let mut row = SmallVec::from_elem(0, self.width());
+        self.leading(at, self.width())
+    }
+
+    /// The first so many words of a row.
+    #[inline]
+    pub fn leading<A: Array<Item = Word>>(&self, at: usize, width: usize) -> SmallVec<A> {
+        let mut row = SmallVec::from_elem(0, width);
         row.iter_mut().zip(&self.columns).for_each(|(word, column)| *word = column[at]);
         row
     }
